@@ -9,7 +9,8 @@ import rlnotes as rl
 
 PACKAGE = Path(rl.__file__).parent
 ROOT = Path(__file__).parents[1]
-LAYERS = ["core", "envs", "tabular", "linear", "deep", "display", "exercises"]
+LAYERS = ["core", "problems", "envs", "running", "exact", "tabular", "bandits", "planning"]
+LAYERS += ["linear", "actors", "deep", "display", "exercises"]
 LEVELS = {layer: level for level, layer in enumerate(LAYERS)}
 
 

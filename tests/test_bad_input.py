@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import rlnotes as rl
-from rlnotes.core.greedy import greedy_action
+from rlnotes.problems.greedy import greedy_action
 from tests.valid_calls import ACTIONS, CALLS, MDP, NOT_CALLED, ROWS, STATES, Q, V
 
 PACKAGE = Path(rl.__file__).parent

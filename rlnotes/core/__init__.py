@@ -1,1 +1,1 @@
-"""Problems, policies, experience and the machinery that every algorithm shares."""
+"""Plumbing that knows nothing of reinforcement learning: checks, labels, tables, compilation."""

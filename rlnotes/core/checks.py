@@ -9,13 +9,11 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from rlnotes.core import limits
 from rlnotes.core.types import Floats, Rng, Seed
 
 # Wide enough for single precision, narrow enough to refuse three times 0.333.
 SUM_TOLERANCE = 1e-6
-_LARGEST_COUNT = 2**62
-_MOST_DENSE_ENTRIES = 50_000_000
-_MOST_PAIRS = 100_000_000
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
@@ -57,32 +55,30 @@ def fraction(name: str, value: Any) -> float:
     return checked
 
 
-def count(name: str, value: Any, least: int = 1, most: int = _LARGEST_COUNT) -> int:
+def count(name: str, value: Any, least: int = 1, most: int = limits.COUNT) -> int:
     """``value`` as an int from ``least`` to ``most``. A whole float such as 1e5 will do."""
     if isinstance(value, bool) or not number(name, value).is_integer() or value < least:
         raise ValueError(f"{name} must be a whole number of at least {least}, not {value!r}")
-    if value > most:
-        raise ValueError(f"{name} is too large: it is {int(value):,}, and the limit is {most:,}")
-    return int(value)
+    return at_most(name, int(value), most)
+
+
+def at_most(what: str, size: int, limit: int, advice: str = "") -> int:
+    """``size``, unless it is over one of the :mod:`limits`. ``what`` is the message's subject."""
+    if size > limit:
+        raise ValueError(f"{what} is {size:,}, and the limit is {limit:,}; {advice}".rstrip("; "))
+    return size
 
 
 def dense_shape(name: str, *shape: int) -> tuple[int, ...]:
-    """``shape``, if an array of that shape would have at most 50 million entries."""
-    if (entries := math.prod(shape)) > _MOST_DENSE_ENTRIES:
-        raise ValueError(
-            f"{name} would have {entries:,} entries, and the limit is {_MOST_DENSE_ENTRIES:,}"
-        )
+    """``shape``, if there is room for an array of it."""
+    at_most(f"the number of entries in {name}", math.prod(shape), limits.DENSE_ENTRIES)
     return shape
 
 
 def problem_shape(n_states: int, n_actions: int) -> tuple[int, int]:
     """(S, A), if the tables with an entry for every pair, available or not, would fit."""
-    if n_states * n_actions > _MOST_PAIRS:
-        raise ValueError(
-            f"{n_states:,} states by {n_actions:,} actions make {n_states * n_actions:,} pairs, "
-            f"and the limit is {_MOST_PAIRS:,}. Unavailable pairs count, so let states share "
-            "the names of their actions"
-        )
+    advice = "unavailable pairs count, so let states share the names of their actions"
+    at_most("the number of states times actions", n_states * n_actions, limits.PAIRS, advice)
     return n_states, n_actions
 
 
@@ -123,7 +119,7 @@ def function(name: str, value: _Function) -> _Function:
     return value
 
 
-def listed(name: str, values: Any, most: int = _LARGEST_COUNT) -> list[Any]:
+def listed(name: str, values: Any, most: int = limits.COUNT) -> list[Any]:
     """``values`` as a list of at most ``most`` items."""
     if not isinstance(values, Iterable) or getattr(values, "ndim", 1) == 0:
         raise ValueError(f"{name} must be a list, not {values!r}")

@@ -20,7 +20,8 @@ import numpy as np
 import platformdirs
 from numba.core import caching, compiler, serialize
 
-_LAYERS_NEVER_COMPILED = {"deep", "display", "exercises"}
+from rlnotes.core import compilation
+
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -67,7 +68,7 @@ def _described(kind: Any) -> Any:
 
 def _checksum(path: Path, payload: bytes) -> bytes:
     """It covers the name too, so that a sound file in the wrong place is not run."""
-    return hashlib.sha256(f"{_source_digest}/{path.name}".encode() + payload).digest()
+    return hashlib.sha256(f"{compilation.source_digest}/{path.name}".encode() + payload).digest()
 
 
 def _write_whole(path: Path, content: bytes) -> None:
@@ -82,20 +83,7 @@ def _write_whole(path: Path, content: bytes) -> None:
 
 def cache_folder() -> Path:
     """Where the machine code for the present sources is kept."""
-    if _source_digest is None:
+    if compilation.source_digest is None:
         raise FileNotFoundError("rlnotes has no source files by which to tell its versions apart")
-    return Path(numba.config.CACHE_DIR or platformdirs.user_cache_dir("rlnotes")) / _source_digest
-
-
-def _digest_sources() -> str | None:
-    package = Path(__file__).parents[1]
-    sources = [
-        path.read_bytes()
-        for path in sorted(package.glob("*/**/*.py"))
-        if path.relative_to(package).parts[0] not in _LAYERS_NEVER_COMPILED and path.is_file()
-    ]
-    return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16] if sources else None
-
-
-# Taken at import, so that it describes the code in memory even if the files are edited later.
-_source_digest = _digest_sources()
+    parent = numba.config.CACHE_DIR or platformdirs.user_cache_dir("rlnotes")
+    return Path(parent) / compilation.source_digest

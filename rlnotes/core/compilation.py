@@ -1,46 +1,42 @@
 """One source, two speeds: Numba for the package's own code, plain Python for a reader's.
 
 Compiling readers' code fails silently (stale redefinitions, unchecked indices) or at great
-length, so a loop is compiled only if it and all of its arguments belong to the package.
+length, so a loop is compiled only if it and all of its arguments belong to the package. The
+decorators only mark what may be compiled, so that without Numba everything runs as it is written.
 """
 
 import functools
+import hashlib
+import importlib.util
 import inspect
-import threading
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-import numba
 import numpy as np
-from numba.extending import overload, overload_method, register_jitable
 
 from rlnotes.core import stopping
-from rlnotes.core.code_cache import CodeCache
-from rlnotes.core.intrinsics import borrowed, heed_alarm, python_caller
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-_LOOP = {"forceinline": True, "error_model": "numpy", "_nrt": True}
-_HELPER = _LOOP | {"_nrt": False}  # no allocation, and so no reference counting
 _PLAIN_DATA = (float, int, np.random.Generator, np.number, np.bool_)
-
-_records: set[type] = set()
+_LAYERS_NEVER_COMPILED = {"deep", "display", "exercises"}
 _parameters: dict[str, list[str]] = {}
-_lock = threading.Lock()
+records: set[type] = set()
+marked: list[tuple[str, Any]] = []  # what Numba has yet to be told of
 
 
 def inlined(function: Callable[P, T]) -> Callable[P, T]:
     """Let compiled loops call a helper that allocates nothing. It stays a plain function."""
-    return register_jitable(**_HELPER)(function)
+    marked.append(("inlined", function))
+    return function
 
 
 def interpreted(function: Callable[[int], None]) -> Callable[[int], None]:
     """Let compiled code visit Python, which is slow, to call ``function`` with a whole number."""
-    call = python_caller(function)  # Numba's objmode would compile in the middle of a run
-    overload(function, strict=False, jit_options=_HELPER)(
-        lambda number: lambda number: call(number)
-    )
+    marked.append(("interpreted", function))
     return function
 
 
@@ -50,14 +46,13 @@ def compilable(record: type[T]) -> type[T]:
     The methods must allocate nothing and return only numbers. Numba keeps one signature for each
     name, so methods that share a name must share their parameters.
     """
-    _records.add(record)
+    records.add(record)
     for name, member in vars(record).items():
         if inspect.isfunction(member) and not name.startswith("_"):
             parameters = list(inspect.signature(member).parameters)
-            if name not in _parameters:
-                _overload_method(member)
             if _parameters.setdefault(name, parameters) != parameters:
                 raise TypeError(f"every compilable {name} must take {_parameters[name]}")
+            marked.append(("method", member))
     return record
 
 
@@ -75,16 +70,28 @@ def compiled(loop: Callable[P, T]) -> Callable[P, T]:
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
         arguments = inspect.signature(loop).bind(*args, **kwargs).args if kwargs else args
         kinds = _kind(arguments)
-        if kinds is None or numba.config.DISABLE_JIT:
+        if kinds is None or (compiler := _compiler()) is None or compiler.is_off():
             return loop(*args, **kwargs)
         # Numba's own dispatch on nested records takes longer than a short run does.
         code = machine_code.get(kinds)
         if code is None:
-            code = machine_code[kinds] = _compile(run, arguments)
+            code = machine_code[kinds] = compiler.compile_for(run, arguments)
         return stopping.interruptibly(code, arguments)
 
-    overload(run, strict=False, jit_options=_LOOP)(functools.wraps(loop)(lambda *types: loop))
+    marked.append(("compiled", run))
     return run
+
+
+@functools.cache
+def _compiler() -> Any:
+    """The module that makes machine code, or None without Numba."""
+    try:
+        if importlib.util.find_spec("numba"):
+            return stopping.sheltered(lambda: importlib.import_module("rlnotes.core.machine_code"))
+    except ImportError as error:
+        if not isinstance(error, ModuleNotFoundError):
+            warnings.warn(f"Numba does not load, so learners run slowly: {error}", stacklevel=2)
+    return None
 
 
 def _kind(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
@@ -94,7 +101,7 @@ def _kind(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
         kind = type(value)
         if kind is np.ndarray:
             key += value.dtype, value.ndim, value.flags.num
-        elif kind in _records or kind is tuple:
+        elif kind in records or kind is tuple:
             key.append(_kind(value))
             if key[-1] is None:
                 return None
@@ -105,37 +112,15 @@ def _kind(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
     return tuple(key)
 
 
-def _overload_method(method: Callable[..., Any]) -> None:
-    name = method.__name__
-
-    @overload_method(numba.types.BaseNamedTuple, name, strict=False, jit_options=_HELPER)
-    @functools.wraps(method)
-    def method_of(record: Any, *args: Any) -> Any:
-        ours = record.instance_class in _records
-        return getattr(record.instance_class, name, None) if ours else None
-
-
-@overload(stopping.heed, jit_options=_HELPER)
-def _compiled_heed() -> Any:
-    return lambda: heed_alarm()
+def _digest_sources() -> str | None:
+    package = Path(__file__).parents[1]
+    sources = [
+        path.read_bytes()
+        for path in sorted(package.glob("*/**/*.py"))
+        if path.relative_to(package).parts[0] not in _LAYERS_NEVER_COMPILED and path.is_file()
+    ]
+    return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16] if sources else None
 
 
-def _compile(loop: Callable[..., T], arguments: tuple[Any, ...]) -> Callable[..., T]:
-    signature = (numba.typeof(arguments),)
-
-    def work() -> Any:
-        with _lock:
-            return _dispatcher(loop).compile(signature)
-
-    return stopping.sheltered(work)  # Numba and LLVM do not recover from an interruption
-
-
-@functools.cache
-def _dispatcher(loop: Callable[..., Any]) -> Any:
-    def entry(arguments: Any) -> Any:
-        return loop(*borrowed(arguments))
-
-    entry.__qualname__ = f"{loop.__module__}.{loop.__qualname__}"  # names its symbols
-    dispatcher = numba.njit(entry, nogil=True, error_model="numpy")
-    dispatcher._cache = CodeCache(entry.__qualname__)
-    return dispatcher
+# Taken at import, so that it describes the code in memory even if the files are edited later.
+source_digest = _digest_sources()

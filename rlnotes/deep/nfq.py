@@ -13,7 +13,6 @@ from jax import Array, lax
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks, stopping
-from rlnotes.core.stacking import stack
 from rlnotes.core.types import Floats, Seed
 from rlnotes.deep import settings
 from rlnotes.deep.agent import Transitions
@@ -24,6 +23,7 @@ from rlnotes.deep.optimiser import adam_step, init_adam
 from rlnotes.deep.reward_unit import no_rewards
 from rlnotes.deep.runs import DivergenceError
 from rlnotes.deep.training import random_key
+from rlnotes.running.stacking import stack
 
 _MOST_EPOCHS = 100_000  # one regression cannot be interrupted
 

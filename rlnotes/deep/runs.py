@@ -11,11 +11,11 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.stacking import SHARED, OneForEachRun, stack
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.deep.agent import Agent, Spaces, Task
 from rlnotes.deep.gymnasium_spaces import GymnasiumSpaces
 from rlnotes.deep.wrapper_state import WrapperState
+from rlnotes.running.stacking import SHARED, OneForEachRun, stack
 
 
 class DivergenceError(ValueError):

@@ -13,11 +13,11 @@ from jax import Array
 from tqdm.auto import tqdm
 
 from rlnotes.core import checks, stopping
-from rlnotes.core.stacking import stack
 from rlnotes.core.types import Rng, Seed
 from rlnotes.deep.agent import Agent, Spaces, Task
 from rlnotes.deep.runs import DeepRun, DivergenceError
 from rlnotes.deep.wrapper_state import WrapperState
+from rlnotes.running.stacking import stack
 
 _MOST_STEPS = 10**9  # agents count in 32 bits
 _MOST_RUNS = 1_000

@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from rlnotes.core.environment import Environment, as_problem
-from rlnotes.core.policies import PolicyLike, policy_table
 from rlnotes.display.style import BLUE, GREY, axes, literal, panel
+from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.policies import PolicyLike, policy_table
 
 _MOST_STATES, _MOST_ACTIONS = 40, 20
 _CHARACTERS_ACROSS = 60

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.measures import standard_error
 from rlnotes.display.style import INK, axes, legend_text, panel
+from rlnotes.running.measures import standard_error
 
 _Z_95 = 1.96
 

@@ -10,9 +10,9 @@ from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch
 from matplotlib.path import Path
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP, require_mdp
 from rlnotes.core.types import Label
 from rlnotes.display.style import COLOURS, GREY, INK, PALE, WIDTH, axes, legend_text, literal, panel
+from rlnotes.problems.mdp import MDP, require_mdp
 
 _MOST_STATES = 25
 _RADIUS = 0.19

@@ -9,11 +9,11 @@ from matplotlib.colors import to_rgba
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks, frames
-from rlnotes.core.policies import PolicyLike, policy_table
 from rlnotes.core.tables import MOST_DIGITS
 from rlnotes.core.types import Bools, Floats
 from rlnotes.display.style import GREY, INK, RED, WIDTH, axes, legend_text, panel, shades
 from rlnotes.envs.grids import CLIFF, GOAL, MOVES, START, WALL, Cell, GridWorld
+from rlnotes.problems.policies import PolicyLike, policy_table
 
 
 def grid(

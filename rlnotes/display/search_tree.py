@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from rlnotes.core import checks
 from rlnotes.core.types import Floats, Ints
 from rlnotes.display.style import GREY, INK, axes, literal, panel, shades
-from rlnotes.tabular.mcts import TreeSearch
+from rlnotes.planning.mcts import TreeSearch
 
 _MOST_LEVELS = 100
 _NARROWEST_WITH_TEXT = 1 / 14

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from rlnotes.core.mdp import MDP
 from rlnotes.core.types import Floats
+from rlnotes.problems.mdp import MDP
 
 
 def baird(gamma: float = 0.99) -> MDP:

@@ -10,10 +10,10 @@ from numpy.typing import ArrayLike
 from rlnotes.core import checks
 from rlnotes.core.compilation import compilable
 from rlnotes.core.labels import Labels
-from rlnotes.core.mdp import MDP
-from rlnotes.core.model_input import read_labels
 from rlnotes.core.types import Floats, Ints, Label, Rng, Step
 from rlnotes.envs.limits import LONGEST
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.model_input import read_labels
 
 _NEVER = -1
 

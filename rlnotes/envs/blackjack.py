@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from rlnotes.core.mdp import MDP
+from rlnotes.problems.mdp import MDP
 
 Hand = tuple[int, str]  # the total, and "hard", "soft" or "natural"
 

@@ -6,8 +6,8 @@ import numpy as np
 from scipy import special
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
 from rlnotes.core.types import Floats
+from rlnotes.problems.mdp import MDP
 
 _MOST_ENTRIES = 12_000_000
 

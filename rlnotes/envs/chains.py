@@ -1,8 +1,8 @@
 """Problems with a single action, ``"go"``, on which to study prediction."""
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
 from rlnotes.envs.limits import LONGEST
+from rlnotes.problems.mdp import MDP
 
 
 def random_walk(n: int = 5, *, left_reward: float = 0.0, gamma: float = 1.0) -> MDP:

@@ -1,6 +1,6 @@
 """A corridor in which the best that a blind agent can do is to toss a biased coin."""
 
-from rlnotes.core.mdp import MDP
+from rlnotes.problems.mdp import MDP
 
 
 def short_corridor(gamma: float = 1.0) -> MDP:

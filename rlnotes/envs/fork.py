@@ -1,6 +1,6 @@
 """Two choices in a row, the second of which matters only as often as the first leads to it."""
 
-from rlnotes.core.mdp import MDP
+from rlnotes.problems.mdp import MDP
 
 
 def fork(gamma: float = 1.0) -> MDP:

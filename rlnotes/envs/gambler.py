@@ -4,9 +4,9 @@ import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.labels import Labels
-from rlnotes.core.mdp import MDP
-from rlnotes.core.outcomes import Outcomes
 from rlnotes.core.types import Floats
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.outcomes import Outcomes
 
 _LARGEST_GOAL = 2_000  # two million outcomes
 _BINARY_DIGITS = 128

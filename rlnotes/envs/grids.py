@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
+from rlnotes.problems.mdp import MDP
 
 Cell = tuple[int, int]
 

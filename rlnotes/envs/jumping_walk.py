@@ -4,8 +4,8 @@ import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.labels import Labels
-from rlnotes.core.mdp import MDP
-from rlnotes.core.outcomes import Outcomes
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.outcomes import Outcomes
 
 _MOST_OUTCOMES = 10_000_000
 

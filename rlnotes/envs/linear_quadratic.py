@@ -2,20 +2,41 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
+from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Floats, Rng
+from rlnotes.problems.mdp import MDP
 
 _MOST_GRID_ENTRIES = 20_000_000
 
 
 _LARGEST_GROWTH = 1e50  # the Riccati equation's solution takes its fourth power
+
+
+@compilable
+class Plant(NamedTuple):
+    """The dynamics of a :class:`LinearQuadratic`, for numbers and for NumPy's or JAX's arrays."""
+
+    growth: float
+    effort: float
+    noise: float
+
+    def outcome(self, s: Any, a: Any, shock: Any) -> tuple[Any, Any]:
+        """The next state and the reward, given a standard normal ``shock``."""
+        return self.growth * s + a + self.noise * shock, -(s**2 + self.effort * a**2)
+
+    def reset(self, rng: Rng) -> tuple[float]:
+        return (rng.standard_normal(),)
+
+    def step(self, s: Any, a: float, rng: Rng) -> tuple[tuple[float], float, bool, bool]:
+        s_next, r = self.outcome(s[0], a, rng.standard_normal())
+        return (s_next,), r, False, False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,8 +67,15 @@ class LinearQuadratic:
     def step(self, s: ArrayLike, a: ArrayLike, rng: Rng) -> tuple[Any, Any, bool, bool]:
         """Draw ``(next state, reward, False, False)``. Arrays get a draw for each entry."""
         s, a = checks.finite_floats("s", s), checks.finite_floats("a", a)
-        mean = self.growth * s + a
-        return mean + self.noise * rng.standard_normal(mean.shape), self._reward(s, a), False, False
+        return *self.simulator.outcome(s, a, rng.standard_normal((s + a).shape)), False, False
+
+    @property
+    def simulator(self) -> Plant:
+        """The unchecked dynamics.
+
+        :meta private:
+        """
+        return Plant(float(self.growth), float(self.effort), float(self.noise))
 
     @property
     def curvature(self) -> float:
@@ -88,19 +116,17 @@ class LinearQuadratic:
                 f"this grid has {entries:,} transitions, and the limit is {_MOST_GRID_ENTRIES:,}"
             )
         edges = np.concatenate([[-np.inf], (s[:-1] + s[1:]) / 2, [np.inf]])
-        gaps = edges - (self.growth * s[:, None] + a)[..., None]
+        means, rewards = self.simulator.outcome(s[:, None], a, 0)
+        gaps = edges - means[..., None]
         below = ndtr(gaps / self.noise) if self.noise else (gaps >= 0).astype(np.float64)
         return MDP.from_arrays(
             np.maximum(np.diff(below), 0),
-            self._reward(s[:, None], a),
+            rewards,
             gamma=self.gamma,
             order="state-first",
             states=s.tolist(),
             actions=a.tolist(),
         )
-
-    def _reward(self, s: Floats, a: Floats) -> Floats:
-        return -(s**2 + self.effort * a**2)
 
 
 def _increasing(name: str, values: ArrayLike) -> Floats:

@@ -1,8 +1,8 @@
 """Problems in which a rare or lumpy outcome matters."""
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
 from rlnotes.envs.limits import LONGEST
+from rlnotes.problems.mdp import MDP
 
 
 def tightrope(n: int = 8) -> MDP:

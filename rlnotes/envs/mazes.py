@@ -1,7 +1,7 @@
 """Mazes for planning, two of which change while the agent is in them."""
 
-from rlnotes.core.changing import ChangingMDP
 from rlnotes.envs.grids import WALL, Cell, GridWorld, gridworld
+from rlnotes.problems.changing import ChangingMDP
 
 _TWO_GAPS = """
     ........G

@@ -4,8 +4,8 @@ import numpy as np
 from scipy import sparse
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
 from rlnotes.core.types import Seed
+from rlnotes.problems.mdp import MDP
 
 _MOST_OUTCOMES = 100_000_000
 

@@ -1,7 +1,7 @@
 """Watanabe's cleaning robot."""
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
+from rlnotes.problems.mdp import MDP
 
 
 def cleaning_robot(rho: float = 0.1, gamma: float = 0.9) -> MDP:

@@ -1,8 +1,8 @@
 """Decision problems small enough to solve by hand, each made to show one thing."""
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
 from rlnotes.envs.limits import LONGEST
+from rlnotes.problems.mdp import MDP
 
 
 def loop(gamma: float = 0.9) -> MDP:

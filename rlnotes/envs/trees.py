@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
+from rlnotes.problems.mdp import MDP
 
 
 def prize_tree(chances: Sequence[float] = (0.1, 0.1, 0.9, 0.1, 0.5, 0.6, 0.4, 0.5)) -> MDP:

@@ -3,12 +3,12 @@
 import numpy as np
 from scipy.optimize import brentq
 
-from rlnotes.core.episodes import discounted_returns
 from rlnotes.core.types import Floats
 from rlnotes.envs import orchard
+from rlnotes.exact.evaluation import evaluate_policy
 from rlnotes.exercises.cases import Cases
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.evaluation import evaluate_policy
+from rlnotes.problems.episodes import discounted_returns
 
 
 def short_harvest() -> Question:

@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from rlnotes.core.mdp import MDP
 from rlnotes.core.types import Floats
 from rlnotes.envs import cleaning_robot
+from rlnotes.exact.evaluation import evaluate_policy
+from rlnotes.exact.solve import solve
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.belief import update_belief
-from rlnotes.tabular.evaluation import evaluate_policy
-from rlnotes.tabular.solve import solve
+from rlnotes.problems.belief import update_belief
+from rlnotes.problems.mdp import MDP
 
 HIGH, LOW, EXPLORE = 0, 1, 0
 

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from rlnotes.core.policies import epsilon_greedy_policy
 from rlnotes.core.types import Floats
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.bandits.softmax import softmax_policy
+from rlnotes.problems.policies import epsilon_greedy_policy, softmax_policy
 
 
 def ucb_scores() -> Question:

@@ -5,14 +5,14 @@ from collections.abc import Callable
 
 import numpy as np
 
-from rlnotes.core.policies import uniform_policy
 from rlnotes.core.types import Floats, Ints
 from rlnotes.envs import corner_grid, gambler, gambler_values, gridworld
+from rlnotes.exact.bellman import action_values
+from rlnotes.exact.evaluation import evaluate_policy
+from rlnotes.exact.sweeps import sweep_evaluation, sweep_value_iteration
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.bellman import action_values
-from rlnotes.tabular.evaluation import evaluate_policy
-from rlnotes.tabular.sweeps import sweep_evaluation, sweep_value_iteration
+from rlnotes.problems.policies import uniform_policy
 
 
 def second_sweep() -> Question:

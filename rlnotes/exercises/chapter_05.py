@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rlnotes.core.episodes import discounted_returns
 from rlnotes.core.types import Floats
 from rlnotes.envs import blackjack
+from rlnotes.exact.evaluation import evaluate_policy
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.evaluation import evaluate_policy
+from rlnotes.problems.episodes import discounted_returns
 
 
 def step_worth() -> Question:

@@ -5,12 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.episodes import Episode
-from rlnotes.core.policies import epsilon_greedy_policy
 from rlnotes.core.types import Floats
 from rlnotes.exercises import replay
 from rlnotes.exercises.cases import Cases
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.problems.episodes import Episode
+from rlnotes.problems.policies import epsilon_greedy_policy
 from rlnotes.tabular.batch import batch_td, mc_estimates
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 
 import numpy as np
 
-from rlnotes.core.episodes import Episode, discounted_returns
 from rlnotes.core.types import Floats
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.problems.episodes import Episode, discounted_returns
 from rlnotes.tabular.batch import batch_td, mc_estimates
 
 _Counts = Mapping[tuple[int, float, bool], int]

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.episodes import discounted_returns
 from rlnotes.core.types import Floats
 from rlnotes.exercises import replay
 from rlnotes.exercises.cases import Cases
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.problems.episodes import discounted_returns
 from rlnotes.tabular.compound_returns import lambda_returns, n_step_returns
 
 

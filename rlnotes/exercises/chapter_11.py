@@ -2,16 +2,15 @@
 
 import numpy as np
 
-from rlnotes.core.episodes import discounted_returns
-from rlnotes.core.mdp import MDP
-from rlnotes.core.policies import uniform_policy
+from rlnotes.actors.exact_gradient import discounted_visits, policy_gradient
 from rlnotes.core.types import Floats
 from rlnotes.envs import short_corridor
+from rlnotes.exact.bellman import action_values
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.linear.exact_gradient import discounted_visits, policy_gradient
-from rlnotes.tabular.bandits.softmax import softmax_policy
-from rlnotes.tabular.bellman import action_values
+from rlnotes.problems.episodes import discounted_returns
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.policies import softmax_policy, uniform_policy
 
 
 def gradient_by_hand() -> Question:

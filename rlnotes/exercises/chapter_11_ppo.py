@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from rlnotes.actors.surrogate import policy_change
 from rlnotes.core.types import Bools, Floats
 from rlnotes.envs import fork
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.surrogate import policy_change
 
 
 def fork_forecast() -> Question:

@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from rlnotes.core.types import Floats
+from rlnotes.exact.categorical import categorical_projection
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.categorical import categorical_projection
 
 
 def replay_resting_point() -> Question:

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.chains import stationary_distributions
 from rlnotes.core.types import Floats
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.problems.chains import stationary_distributions
 
 _MACHINE = np.array([[0.8, 0.2, 0], [0, 0.6, 0.4], [0.5, 0, 0.5]])
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.envs.small import switch
+from rlnotes.exact.operators import optimality_operator, span_bounds
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.operators import optimality_operator, span_bounds
 
 
 def span_by_hand() -> Question:

@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.episode_text import parse_episodes
-from rlnotes.core.episodes import Episode
 from rlnotes.core.types import Floats
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.problems.episode_text import parse_episodes
+from rlnotes.problems.episodes import Episode
 from rlnotes.tabular.batch import mc_estimates, visit_returns
 
 

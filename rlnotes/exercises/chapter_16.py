@@ -6,9 +6,9 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.envs.robot import cleaning_robot
+from rlnotes.exact.bellman import action_values
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.bellman import action_values
 
 
 def two_q_backups() -> Question:

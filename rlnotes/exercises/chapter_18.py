@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.mdp import MDP
 from rlnotes.core.types import Floats
 from rlnotes.envs import switch
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.linearisation import linearise
+from rlnotes.linear.linearisation import linearise
+from rlnotes.problems.mdp import MDP
 
 
 def best_scalar_gain() -> Question:

@@ -4,11 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.mdp import MDP
 from rlnotes.core.types import Ints
+from rlnotes.exact.solve import solve
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.tabular.solve import solve
+from rlnotes.problems.mdp import MDP
 
 
 def run_or_sell() -> Question:

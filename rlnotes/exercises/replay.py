@@ -4,10 +4,10 @@ from collections.abc import Callable
 from types import SimpleNamespace
 from typing import Any
 
-from rlnotes.core.episodes import Episode
 from rlnotes.core.types import Floats, Rng, Step
 from rlnotes.envs import random_walk
 from rlnotes.exercises.cases import Case, Cases, Draw
+from rlnotes.problems.episodes import Episode
 from rlnotes.tabular.setup import run_prediction
 
 SETTING = "On the random walk, after the episodes"

@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
 from rlnotes.core.compilation import compilable
-from rlnotes.core.environment import Environment
-from rlnotes.core.masks import heeding
 from rlnotes.core.types import Bools, Floats
-from rlnotes.tabular.runs import ControlRun
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.masks import heeding
+from rlnotes.running.runs import ControlRun
 from rlnotes.tabular.setup import ControlSetup
 
 MOST_FEATURES = 2_000

@@ -12,18 +12,18 @@ import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.compilation import compilable
-from rlnotes.core.environment import remedy
 from rlnotes.core.labels import plain
-from rlnotes.core.masks import ActionMasks, among
-from rlnotes.core.model_input import read_labels
 from rlnotes.core.sampling import draw
-from rlnotes.core.time_limit import DEFAULT_MAX_STEPS
 from rlnotes.core.types import Bools, Floats, Rng, Seed, Step
 from rlnotes.envs.mountain_car import MountainCar
 from rlnotes.linear.divergence import Fuse
 from rlnotes.linear.feature_maps import Encoder, FeaturesLike
 from rlnotes.linear.features import Features, VectorisedFeatures, blank_features
 from rlnotes.linear.tiles import Tilings
+from rlnotes.problems.environment import remedy
+from rlnotes.problems.masks import ActionMasks, among
+from rlnotes.problems.model_input import read_labels
+from rlnotes.running.time_limit import DEFAULT_MAX_STEPS
 
 _THRIFTY_ENTRIES = 2**23
 

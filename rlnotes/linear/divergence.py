@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rlnotes.core.compilation import compilable
-from rlnotes.core.monitor import Monitor
 from rlnotes.core.types import Bools, Floats, Rng, Step
+from rlnotes.running.monitor import Monitor
 
 # A run has at most about 10⁹ steps, so no true value comes near this multiple of a reward.
 RUNAWAY = 1e12

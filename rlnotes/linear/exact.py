@@ -9,16 +9,16 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from rlnotes.core import checks, frames
-from rlnotes.core.chains import induced_chain, stationary_distributions
-from rlnotes.core.mdp import MDP
-from rlnotes.core.policies import PolicyLike
 from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.core.types import Floats
+from rlnotes.exact.evaluation import evaluate_policy
 from rlnotes.linear.basis import MOST_FEATURES
 from rlnotes.linear.feature_maps import FeaturesLike, sparse_rows
 from rlnotes.linear.fitting import orthonormal_weights, trusted_fit
-from rlnotes.tabular.evaluation import evaluate_policy
-from rlnotes.tabular.fitted_mdp import computed
+from rlnotes.problems.chains import induced_chain, stationary_distributions
+from rlnotes.problems.fitted_mdp import computed
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.policies import PolicyLike
 
 
 def on_policy_distribution(mdp: MDP, policy: PolicyLike = None) -> Floats:

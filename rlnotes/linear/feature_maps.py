@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from rlnotes.core import checks, frames
-from rlnotes.core.environment import Environment, Problem, as_problem
 from rlnotes.core.types import Floats, Ints
 from rlnotes.linear.tiles import TileCoding
+from rlnotes.problems.environment import Environment, Problem, as_problem
 
 FeaturesLike: TypeAlias = ArrayLike | sparse.sparray | Callable[[Any], ArrayLike] | None
 

@@ -5,8 +5,8 @@ from scipy import sparse
 from scipy.sparse import csgraph
 
 from rlnotes.core.types import Floats
-from rlnotes.tabular.bellman import EPS
-from rlnotes.tabular.error_bounds import PROMISE
+from rlnotes.exact.bellman import EPS
+from rlnotes.exact.error_bounds import PROMISE
 
 _SINGULAR = 1e-12
 

@@ -3,15 +3,15 @@
 from typing import Any
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate
 from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
 from rlnotes.linear.runs import LinearQRun, LinearValueRun
 from rlnotes.linear.setup import AnyEnvironment, LinearControlSetup, LinearPredictionSetup
 from rlnotes.linear.traces import DEFAULT_LAM
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.schedules import Rate
 from rlnotes.tabular.n_step_td import look_ahead
 from rlnotes.tabular.setup import takes_options
 

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate
 from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
 from rlnotes.linear.runs import LinearValueRun
 from rlnotes.linear.setup import AnyEnvironment, LinearPredictionSetup
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.schedules import Rate
 from rlnotes.tabular.setup import takes_options
 
 

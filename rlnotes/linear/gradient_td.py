@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.acting import Behaviour, Policy
 from rlnotes.core.compilation import compiled
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate, Schedule
 from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
 from rlnotes.linear.off_policy_setup import OffPolicySetup
 from rlnotes.linear.runs import LinearValueRun
 from rlnotes.linear.setup import AnyEnvironment
+from rlnotes.running.acting import Behaviour, Policy
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.schedules import Rate, Schedule
 from rlnotes.tabular.setup import takes_options
 
 

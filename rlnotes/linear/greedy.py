@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlnotes.core.acting import EpsilonGreedy
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
+from rlnotes.running.acting import EpsilonGreedy
 
 
 @compilable

@@ -7,10 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.episodes import Episode
-from rlnotes.core.monitor import Monitor
 from rlnotes.core.types import Floats, Rng, Seed
 from rlnotes.linear.basis import MOST_FEATURES
 from rlnotes.linear.feature_maps import FeaturesLike
@@ -18,6 +15,9 @@ from rlnotes.linear.features import Features
 from rlnotes.linear.gain import LARGEST_GAIN, MatrixGain, matrix_gain
 from rlnotes.linear.runs import LinearValueRun
 from rlnotes.linear.setup import AnyEnvironment, LinearPredictionSetup
+from rlnotes.problems.episodes import Episode
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
 
 
 @compiled

@@ -8,15 +8,15 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from rlnotes.core import checks
-from rlnotes.core.acting import fixed_policy
-from rlnotes.core.mdp import MDP, require_mdp
-from rlnotes.core.outcomes import Outcomes
-from rlnotes.core.policies import PolicyLike, policy_table, uniform_policy
 from rlnotes.core.tables import Table
 from rlnotes.core.types import Floats
 from rlnotes.linear.exact import LinearSystem, linear_system, on_policy_distribution
 from rlnotes.linear.feature_maps import FeaturesLike
 from rlnotes.linear.fitting import trusted_fit
+from rlnotes.problems.mdp import MDP, require_mdp
+from rlnotes.problems.outcomes import Outcomes
+from rlnotes.problems.policies import PolicyLike, policy_table, uniform_policy
+from rlnotes.running.acting import fixed_policy
 from rlnotes.tabular.behaviour import require_coverage
 
 

@@ -6,15 +6,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.acting import FixedBehaviour
-from rlnotes.core.environment import as_problem
-from rlnotes.core.policies import uniform_policy
-from rlnotes.core.schedules import Schedule
 from rlnotes.core.types import Bools, Rng
 from rlnotes.linear.continuous import FunctionPolicy, is_continuous
 from rlnotes.linear.feature_maps import FeaturesLike
 from rlnotes.linear.runs import LinearValueRun
 from rlnotes.linear.setup import LinearSetup
+from rlnotes.problems.environment import as_problem
+from rlnotes.problems.policies import uniform_policy
+from rlnotes.running.acting import FixedBehaviour
+from rlnotes.running.schedules import Schedule
 from rlnotes.tabular.behaviour import logged_episodes, require_coverage
 
 

@@ -10,12 +10,12 @@ from scipy import sparse
 
 from rlnotes.core.labels import Labels
 from rlnotes.core.missing import mean_over_runs, with_gaps
-from rlnotes.core.stacking import SHARED
 from rlnotes.core.tables import Table
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.linear.feature_maps import Encoder
 from rlnotes.linear.layout import Layout
-from rlnotes.tabular.runs import Run, best_actions, best_values
+from rlnotes.running.runs import Run, best_actions, best_values
+from rlnotes.running.stacking import SHARED
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,13 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.acting import EpsilonGreedy
-from rlnotes.core.environment import Environment, as_problem
-from rlnotes.core.masks import heeding, obeying
-from rlnotes.core.monitor import episode_records
-from rlnotes.core.policies import policy_table
-from rlnotes.core.schedules import STEPS, Rate, Schedule, exploration_rate, step_size
-from rlnotes.core.time_limit import SHORT_WAIT
 from rlnotes.core.types import Bools
 from rlnotes.linear.continuous import (
     ContinuousEnvironment,
@@ -27,6 +20,13 @@ from rlnotes.linear.features import stored_features
 from rlnotes.linear.greedy import LinearEpsilonGreedy
 from rlnotes.linear.layout import Layout, action_layout
 from rlnotes.linear.runs import LinearQRun, LinearValueRun, Readout
+from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.masks import heeding
+from rlnotes.problems.policies import policy_table
+from rlnotes.running.acting import EpsilonGreedy, obeying
+from rlnotes.running.monitor import episode_records
+from rlnotes.running.schedules import STEPS, Rate, Schedule, exploration_rate, step_size
+from rlnotes.running.time_limit import SHORT_WAIT
 from rlnotes.tabular.setup import (
     DEFAULT_ALPHA,
     DEFAULT_EPSILON,

@@ -5,15 +5,15 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate
 from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
 from rlnotes.linear.runs import LinearQRun, LinearValueRun
 from rlnotes.linear.setup import AnyEnvironment, LinearControlSetup, LinearPredictionSetup
 from rlnotes.linear.traces import DEFAULT_LAM, add_scaled, erase, fade, is_replacing
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.schedules import Rate
 from rlnotes.tabular.setup import takes_options
 
 

@@ -6,18 +6,18 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment, Problem
-from rlnotes.core.mdp import MDP
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate, Schedule, decay, step_size
 from rlnotes.core.types import Rng
+from rlnotes.exact.bellman import backup
+from rlnotes.exact.termination import can_circle
 from rlnotes.linear.basis import BasisSetup, LinearControlRun, LinearQ
 from rlnotes.linear.gain import MatrixGain, matrix_gain
-from rlnotes.tabular.bellman import backup
+from rlnotes.problems.environment import Environment, Problem
+from rlnotes.problems.mdp import MDP
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.schedules import Rate, Schedule, decay, step_size
 from rlnotes.tabular.setup import ControlSetup, takes_options
-from rlnotes.tabular.termination import can_circle
 
 
 def _power_of_time(power: float) -> Schedule:

@@ -1,1 +1,1 @@
-"""Algorithms that keep one number for each state, or for each state and action."""
+"""Monte Carlo, TD and their kin, with a number for each state or for each state and action."""

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate, Schedule, decay, step_size
 from rlnotes.core.types import Floats, Rng
-from rlnotes.tabular.runs import ControlRun
+from rlnotes.problems.environment import Environment
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import ControlRun
+from rlnotes.running.schedules import Rate, Schedule, decay, step_size
 from rlnotes.tabular.setup import SAMPLE_AVERAGE, ControlSetup, takes_options
 
 _POLYNOMIAL = decay(power=0.6)

@@ -7,13 +7,13 @@ from statistics import fmean
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.episodes import Episode, episode_list
-from rlnotes.core.evidence import unknown_future
-from rlnotes.core.mdp import MDP
-from rlnotes.core.outcomes import Outcomes, last_steps
 from rlnotes.core.types import Bools, Label
-from rlnotes.tabular.evaluation import evaluate_policy
-from rlnotes.tabular.fitted_mdp import FittedMDP
+from rlnotes.exact.evaluation import evaluate_policy
+from rlnotes.problems.episodes import Episode, episode_list
+from rlnotes.problems.fitted_mdp import FittedMDP
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.outcomes import Outcomes, last_steps
+from rlnotes.running.evidence import unknown_future
 from rlnotes.tabular.support import supported
 
 

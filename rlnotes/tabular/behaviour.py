@@ -4,11 +4,11 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from rlnotes.core.acting import EpsilonGreedy, FixedPolicy, Policy
-from rlnotes.core.environment import Problem
-from rlnotes.core.episodes import Episode, episode_list
-from rlnotes.core.policies import PolicyLike, policy_table
 from rlnotes.core.types import Bools
+from rlnotes.problems.environment import Problem
+from rlnotes.problems.episodes import Episode, episode_list
+from rlnotes.problems.policies import PolicyLike, policy_table
+from rlnotes.running.acting import EpsilonGreedy, FixedPolicy, Policy
 
 
 def require_coverage(

@@ -6,17 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment, Problem
 from rlnotes.core.missing import with_gaps
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.policies import PolicyLike
-from rlnotes.core.schedules import Rate
-from rlnotes.core.stacking import SHARED
 from rlnotes.core.types import Floats, Rng
-from rlnotes.tabular.categorical import checked_atoms, projected_rows, split
-from rlnotes.tabular.runs import PredictionRun
+from rlnotes.exact.categorical import checked_atoms, projected_rows, split
+from rlnotes.problems.environment import Environment, Problem
+from rlnotes.problems.policies import PolicyLike
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import PredictionRun
+from rlnotes.running.schedules import Rate
+from rlnotes.running.stacking import SHARED
 from rlnotes.tabular.setup import PredictionSetup, takes_options
 
 _MOST_MOVED, _ROUNDING = 0.01, 1e-9

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.episodes import discounted_returns
 from rlnotes.core.types import Floats
+from rlnotes.problems.episodes import discounted_returns
 
 
 def n_step_returns(rewards: ArrayLike, values: ArrayLike, gamma: float, *, n: int) -> Floats:

@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment
-from rlnotes.core.greedy import greedy_action
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate
 from rlnotes.core.types import Floats, Rng
-from rlnotes.tabular.runs import ControlRun
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.greedy import greedy_action
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import ControlRun
+from rlnotes.running.schedules import Rate
 from rlnotes.tabular.setup import ControlSetup, takes_options
 
 

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks, frames
-from rlnotes.core.environment import Problem
 from rlnotes.core.types import Bools, Floats
+from rlnotes.problems.environment import Problem
 
 
 def initial_values(problem: Problem, initial: Any, shape: tuple[int, ...]) -> Floats:

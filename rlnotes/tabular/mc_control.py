@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor, Policy
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.schedules import Rate, Schedule
 from rlnotes.core.types import Floats, Rng
-from rlnotes.tabular.runs import ControlRun
+from rlnotes.problems.environment import Environment
+from rlnotes.running.acting import Actor, Policy
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import ControlRun
+from rlnotes.running.schedules import Rate, Schedule
 from rlnotes.tabular.setup import SAMPLE_AVERAGE, ControlSetup, takes_options
 from rlnotes.tabular.stalling import warn_if_stalled
 

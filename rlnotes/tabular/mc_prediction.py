@@ -5,14 +5,14 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.policies import PolicyLike
-from rlnotes.core.schedules import Rate, Schedule
 from rlnotes.core.types import Floats, Rng
-from rlnotes.tabular.runs import PredictionRun
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.policies import PolicyLike
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import PredictionRun
+from rlnotes.running.schedules import Rate, Schedule
 from rlnotes.tabular.setup import SAMPLE_AVERAGE, PredictionSetup, takes_options
 
 

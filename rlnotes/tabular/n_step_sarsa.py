@@ -6,17 +6,17 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor, Behaviour, EpsilonGreedy, FixedBehaviour, Policy
 from rlnotes.core.compilation import compilable, compiled
-from rlnotes.core.environment import Environment, as_problem
-from rlnotes.core.episodes import Episode
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.policies import PolicyLike
-from rlnotes.core.schedules import Rate
 from rlnotes.core.types import Floats, Rng
+from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.episodes import Episode
+from rlnotes.problems.policies import PolicyLike
+from rlnotes.running.acting import Actor, Behaviour, EpsilonGreedy, FixedBehaviour, Policy
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import ControlRun
+from rlnotes.running.schedules import Rate
 from rlnotes.tabular.behaviour import logged_episodes, require_coverage
 from rlnotes.tabular.n_step_td import DEFAULT_N, look_ahead
-from rlnotes.tabular.runs import ControlRun
 from rlnotes.tabular.setup import ControlSetup, takes_options
 
 

@@ -3,15 +3,15 @@
 from typing import Any
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.policies import PolicyLike
-from rlnotes.core.schedules import Rate
-from rlnotes.core.time_limit import DEFAULT_MAX_STEPS
 from rlnotes.core.types import Floats, Rng
-from rlnotes.tabular.runs import PredictionRun
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.policies import PolicyLike
+from rlnotes.running.acting import Actor
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import PredictionRun
+from rlnotes.running.schedules import Rate
+from rlnotes.running.time_limit import DEFAULT_MAX_STEPS
 from rlnotes.tabular.setup import PredictionSetup, takes_options
 
 DEFAULT_N = 4

@@ -6,21 +6,21 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.acting import (
+from rlnotes.core.compilation import compiled, inlined
+from rlnotes.core.types import Bools, Floats, Rng
+from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.episodes import Episode
+from rlnotes.problems.policies import PolicyLike, policy_table, uniform_policy
+from rlnotes.running.acting import (
     Behaviour,
     FixedBehaviour,
     Policy,
+    obeying,
 )
-from rlnotes.core.compilation import compiled, inlined
-from rlnotes.core.environment import Environment, as_problem
-from rlnotes.core.episodes import Episode
-from rlnotes.core.masks import obeying
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.policies import PolicyLike, policy_table, uniform_policy
-from rlnotes.core.schedules import Rate, Schedule
-from rlnotes.core.types import Bools, Floats, Rng
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import PredictionRun
+from rlnotes.running.schedules import Rate, Schedule
 from rlnotes.tabular.behaviour import logged_episodes, require_coverage
-from rlnotes.tabular.runs import PredictionRun
 from rlnotes.tabular.setup import SAMPLE_AVERAGE, PredictionSetup, takes_options
 
 

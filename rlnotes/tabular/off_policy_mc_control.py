@@ -7,23 +7,23 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.acting import (
+from rlnotes.core.compilation import compiled, inlined
+from rlnotes.core.types import Floats, Rng
+from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.episodes import Episode
+from rlnotes.problems.masks import heeding
+from rlnotes.problems.policies import PolicyLike
+from rlnotes.running.acting import (
     Behaviour,
     EpsilonGreedy,
     FixedBehaviour,
     Policy,
 )
-from rlnotes.core.compilation import compiled, inlined
-from rlnotes.core.environment import Environment, as_problem
-from rlnotes.core.episodes import Episode
-from rlnotes.core.masks import heeding
-from rlnotes.core.monitor import Monitor
-from rlnotes.core.policies import PolicyLike
-from rlnotes.core.schedules import Rate, Schedule
-from rlnotes.core.types import Floats, Rng
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.runs import ControlRun
+from rlnotes.running.schedules import Rate, Schedule
 from rlnotes.tabular.behaviour import logged_episodes, require_coverage
 from rlnotes.tabular.off_policy_mc import weighted_step
-from rlnotes.tabular.runs import ControlRun
 from rlnotes.tabular.setup import SAMPLE_AVERAGE, ControlSetup, takes_options
 from rlnotes.tabular.stalling import warn_if_stalled
 

@@ -9,14 +9,14 @@ from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
 from rlnotes.core.compilation import compiled
-from rlnotes.core.environment import Environment, GuardedEnvironment, as_problem
-from rlnotes.core.episodes import Episode, episode_list
-from rlnotes.core.evidence import unknown_future, with_known_outcomes
 from rlnotes.core.missing import with_gaps
-from rlnotes.core.monitor import monitor
-from rlnotes.core.playback import StoredSteps, playback, stored_steps
-from rlnotes.core.stacking import SHARED
 from rlnotes.core.types import Floats, Ints, Rng, Seed
+from rlnotes.problems.environment import Environment, GuardedEnvironment, as_problem
+from rlnotes.problems.episodes import Episode, episode_list
+from rlnotes.running.evidence import unknown_future, with_known_outcomes
+from rlnotes.running.monitor import monitor
+from rlnotes.running.playback import StoredSteps, playback, stored_steps
+from rlnotes.running.stacking import SHARED
 from rlnotes.tabular.initial import initial_values, passed_over
 from rlnotes.tabular.setup import DEFAULT_ALPHA
 from rlnotes.tabular.sum_tree import SumTree, sum_tree

@@ -9,22 +9,22 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.acting import Actor, EpsilonGreedy, FixedPolicy, Policy, fixed_policy
-from rlnotes.core.environment import Environment, GuardedEnvironment, Problem, as_problem
-from rlnotes.core.episodes import Episode, episode_list
-from rlnotes.core.evidence import Noting
 from rlnotes.core.labels import suggestion
-from rlnotes.core.masks import heeding, obeying
-from rlnotes.core.mdp import MDP
 from rlnotes.core.missing import with_gaps
-from rlnotes.core.monitor import episode_records, monitor
-from rlnotes.core.playback import Playback, RecordedActor, playback, stored_steps
-from rlnotes.core.policies import PolicyLike, policy_table
-from rlnotes.core.schedules import STEPS, Rate, Schedule, decay, exploration_rate, step_size
-from rlnotes.core.time_limit import at_most
 from rlnotes.core.types import Bools, Floats, Seed
+from rlnotes.problems.environment import Environment, GuardedEnvironment, Problem, as_problem
+from rlnotes.problems.episodes import Episode, episode_list
+from rlnotes.problems.masks import heeding
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.policies import PolicyLike, policy_table
+from rlnotes.running.acting import Actor, EpsilonGreedy, FixedPolicy, Policy, fixed_policy, obeying
+from rlnotes.running.evidence import Noting
+from rlnotes.running.monitor import episode_records, monitor
+from rlnotes.running.playback import Playback, RecordedActor, playback, stored_steps
+from rlnotes.running.runs import ControlRun, PredictionRun, Run
+from rlnotes.running.schedules import STEPS, Rate, Schedule, decay, exploration_rate, step_size
+from rlnotes.running.time_limit import at_most
 from rlnotes.tabular.initial import initial_values, passed_over, supplied
-from rlnotes.tabular.runs import ControlRun, PredictionRun, Run
 from rlnotes.tabular.support import counted, supported, supported_pairs
 
 _Learner = TypeVar("_Learner", bound=Callable[..., Any])

@@ -4,11 +4,11 @@ import warnings
 
 import numpy as np
 
-from rlnotes.core.environment import Environment
-from rlnotes.core.mdp import MDP
 from rlnotes.core.types import Ints
-from rlnotes.tabular.bellman import backup
-from rlnotes.tabular.termination import steps_to_end, trapped
+from rlnotes.exact.bellman import backup
+from rlnotes.exact.termination import steps_to_end, trapped
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.mdp import MDP
 
 
 def warn_if_stalled(env: Environment, policy: Ints, advice: str) -> None:

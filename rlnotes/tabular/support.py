@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core.evidence import informative, with_known_outcomes
 from rlnotes.core.labels import Labels
-from rlnotes.core.mdp import MDP
-from rlnotes.core.outcomes import Outcomes, last_steps
-from rlnotes.core.playback import StoredSteps
 from rlnotes.core.types import Bools, Floats
-from rlnotes.tabular.evaluation import evaluate_policy
+from rlnotes.exact.evaluation import evaluate_policy
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.outcomes import Outcomes, last_steps
+from rlnotes.running.evidence import informative, with_known_outcomes
+from rlnotes.running.playback import StoredSteps
 
 STRAY = 0.05  # the most weight that an unknown value may have in an estimate
 _MOST_STRAYS, _STEPS_PER_STRAY = 10, 200

@@ -129,4 +129,4 @@ def test_missing_targets_are_noticed():
     assert not leads_somewhere("bibliography.md#absent2000")
     assert not has_an_entry("func", "rlnotes.absent")
     assert not has_an_entry("class", "rlnotes.td0")
-    assert not has_an_entry("func", "rlnotes.tabular.belief.update_belief"), "not in the manual"
+    assert not has_an_entry("func", "rlnotes.problems.belief.update_belief"), "not in the manual"

@@ -6,7 +6,7 @@ import pytest
 from gymnasium import spaces
 
 import rlnotes as rl
-from tests.problems import endless_reward
+from tests.models import endless_reward
 
 
 def wrapped(name, gamma=1.0, **options):

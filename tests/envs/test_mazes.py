@@ -3,8 +3,8 @@ import pytest
 
 import rlnotes as rl
 from rlnotes.core.compilation import _kind
-from rlnotes.core.environment import as_problem
-from tests.problems import endless_reward
+from rlnotes.problems.environment import as_problem
+from tests.models import endless_reward
 
 
 def route_length(maze):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 import rlnotes as rl
 from rlnotes.core import compilation
 from rlnotes.linear.setup import LinearControlSetup
-from tests.problems import seeds
+from tests.models import seeds
 
 CAR = rl.envs.MountainCar()
 TILES = rl.TileCoding(CAR.low, CAR.high)

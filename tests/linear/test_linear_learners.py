@@ -11,7 +11,7 @@ from scipy import sparse
 
 import rlnotes as rl
 from rlnotes.display.source import listing
-from tests.problems import ReadersCopy, endless_reward, mdps, seeds
+from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 STEPPED = [rl.gradient_mc, rl.semi_gradient_td, rl.semi_gradient_sarsa]
 every_learner = pytest.mark.parametrize("learner", [*STEPPED, rl.lstd])

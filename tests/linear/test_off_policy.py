@@ -12,7 +12,7 @@ import rlnotes as rl
 from rlnotes.linear.gradient_td import gtd2_loop, tdc_loop
 from rlnotes.linear.off_policy_setup import OffPolicySetup
 from rlnotes.linear.off_policy_td import off_policy_td_loop
-from tests.problems import ReadersCopy, endless_reward, mdps, seeds
+from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 LEARNERS = {"td": rl.off_policy_td, "gtd2": rl.gtd2, "tdc": rl.tdc}
 LOOPS = {"td": off_policy_td_loop, "gtd2": gtd2_loop, "tdc": tdc_loop}

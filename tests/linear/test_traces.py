@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rlnotes as rl
-from tests.problems import ReadersCopy, endless_reward, mdps, seeds
+from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 PREDICTION = [
     rl.td_lambda,

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 
 import rlnotes as rl
 from rlnotes.linear.gain import LARGEST_GAIN, matrix_gain
-from tests.problems import ReadersCopy, endless_reward, mdps, seeds
+from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 
 def textbook_zap(mdp, episodes, phi, lam, rho):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 
 import rlnotes as rl
-from tests.problems import ReadersCopy, endless_reward, mdps, seeds
+from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 
 def test_three_updates_by_hand():

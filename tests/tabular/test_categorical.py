@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from scipy.stats import wasserstein_distance
 
 import rlnotes as rl
-from tests.problems import ReadersCopy, mdps, seeds
+from tests.models import ReadersCopy, mdps, seeds
 
 
 def distance(atoms, p, q):

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import rlnotes as rl
-from tests.problems import seeds
+from tests.models import seeds
 
 EPISODE = [1, 2, 3], [4, 3, 1, 0], 0.9
 fractions = st.sampled_from([0.0, 0.3, 0.9, 1.0])

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 import rlnotes as rl
-from tests.problems import ReadersCopy, endless_reward, mdps, seeds
+from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 PREDICTION = [
     rl.td0,

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import rlnotes as rl
-from tests.problems import ReadersCopy, mdps, seeds
+from tests.models import ReadersCopy, mdps, seeds
 
 SHORT = {"episodes": 6, "max_steps": 7, "alpha": rl.decay(0.8, power=0.6), "initial": 0.5}
 MOSTLY_WORK = {"s": {"rest": 0.2, "work": 0.8}}

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 
 import rlnotes as rl
-from rlnotes.core.acting import EpsilonGreedy
-from rlnotes.core.schedules import exploration_rate
-from tests.problems import ReadersCopy, mdps, seeds
+from rlnotes.running.acting import EpsilonGreedy
+from rlnotes.running.schedules import exploration_rate
+from tests.models import ReadersCopy, mdps, seeds
 from tests.tabular import test_learners as contract
 
 predict, control = rl.off_policy_mc_prediction, rl.off_policy_mc_control

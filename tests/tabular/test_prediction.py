@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given
 
 import rlnotes as rl
-from tests.problems import mdps, seeds
+from tests.models import mdps, seeds
 
 WALK = rl.envs.random_walk()
 

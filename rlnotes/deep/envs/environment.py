@@ -7,8 +7,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP
 from rlnotes.deep.agent import Spaces, Transitions
+from rlnotes.problems.mdp import MDP
 
 
 @runtime_checkable

@@ -8,9 +8,9 @@ import numpy as np
 from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.core.mdp import MDP, require_mdp
 from rlnotes.deep.agent import Spaces
 from rlnotes.deep.settings import check_settings
+from rlnotes.problems.mdp import MDP, require_mdp
 
 _MOST_STATES = 2_000
 

@@ -1,0 +1,1 @@
+"""Policy gradients: REINFORCE, actor-critic, and the exact gradient."""

@@ -1,0 +1,72 @@
+"""What one policy's advantages say about another policy, and how wrong they can be."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import rel_entr
+
+from rlnotes.core.tables import ShownAsTable, Table
+from rlnotes.exact.bellman import action_values, backup
+from rlnotes.exact.error_bounds import AIM, require_few_steps
+from rlnotes.exact.evaluation import chain_lengths, chain_value, evaluate_policy
+from rlnotes.problems.fitted_mdp import computed
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.policies import PolicyLike, policy_table
+
+
+@dataclass(frozen=True, repr=False)
+class PolicyChange(ShownAsTable):
+    """A change of policy, judged exactly from the start distribution.
+
+    Attributes:
+        old_value: The expected return of the old policy.
+        new_value: That of the new one.
+        surrogate: What ``new_value`` would be if states were visited as often as before.
+        max_kl: The largest KL divergence, in any state, of the old policy from the new one.
+        error_bound: The most by which ``surrogate`` can differ from ``new_value``, given
+            ``max_kl``. It is infinite at γ = 1, unless nothing has changed.
+    """
+
+    old_value: float
+    new_value: float
+    surrogate: float
+    max_kl: float
+    error_bound: float
+
+    def table(self) -> Table:
+        """The record as a labelled table."""
+        return Table({"": vars(self)})
+
+
+def policy_change(mdp: MDP, old: PolicyLike, new: PolicyLike) -> PolicyChange:
+    """The true effect of replacing ``old`` by ``new``, and the surrogate's forecast of it.
+
+    The policies may have any form that :func:`policy_table` takes. At γ = 1 both must terminate.
+    """
+    v_old, v_new = (
+        computed(mdp, evaluate_policy(mdp, old)),
+        computed(mdp, evaluate_policy(mdp, new)),
+    )
+    before, after = policy_table(mdp, old), policy_table(mdp, new)
+    advantage = np.where(mdp.available, action_values(mdp, v_old) - v_old[:, None], 0)
+    gain = ((after - before) * advantage).sum(axis=1)
+    # Summing the gains along the old policy's paths is evaluating it with the gains as rewards.
+    chain = backup(mdp).chain(before).paying(gain)
+    if gain.any() and mdp.gamma > 1 - AIM:
+        require_few_steps(float(mdp.start @ chain_lengths(chain)), "the surrogate")
+    forecast = v_old + chain_value(chain)
+    max_kl = max(float(rel_entr(before, after).sum(axis=1).max()), 0.0)
+    return PolicyChange(
+        old_value=float(mdp.start @ v_old),
+        new_value=float(mdp.start @ v_new),
+        surrogate=float(mdp.start @ forecast),
+        max_kl=max_kl,
+        error_bound=_error_bound(mdp.gamma, float(np.abs(advantage).max()), max_kl),
+    )
+
+
+def _error_bound(gamma: float, max_advantage: float, max_kl: float) -> float:
+    if 0 in (gamma, max_advantage, max_kl):  # 0 times an infinite factor is 0 here
+        return 0.0
+    return 2 * gamma * max_advantage * max_kl / (1 - gamma) ** 2 if gamma < 1 else math.inf

@@ -1,0 +1,32 @@
+"""The most that a caller may ask for. More would exhaust the memory, or seem to hang."""
+
+# Arrays
+COUNT = 2**62
+DENSE_ENTRIES = 50_000_000
+KEPT_NUMBERS = 250_000_000  # in a history, a replay memory or the features of an episode
+MATRIX_SIDE = 2_000  # where a d × d matrix is worked on at every step, or inverted
+CHAIN_STATES = 5_000
+
+# Problems
+LABELS = 50_000_000
+PAIRS = 100_000_000
+LISTED = 1_000_000  # states, policies or paths that Python lists one by one
+BUILT_OUTCOMES = 20_000_000  # in a model that is built on request, or counted from experience
+
+# Runs
+STEPS = 10**9  # in a run or a sweep; the agents with networks count in 32 bits
+PULLS = 50_000_000  # a bandit's ledger takes 40 bytes for each
+KEPT_STEPS = 10_000_000  # of an episode or a sweep that is held in memory
+SAMPLED_STEPS = 5_000_000
+LOOK_AHEAD = 10_000
+PLANNING_STEPS = 1_000_000
+RUNS = 1_000_000
+RESULT_BYTES = 4 * 10**9  # and stacking needs as much again
+
+# Features
+TILES = 10_000_000
+POWER = 20
+
+# Networks
+
+# Display

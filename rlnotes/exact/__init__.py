@@ -1,0 +1,1 @@
+"""Bellman operators, the exact value of a policy, and the solvers."""

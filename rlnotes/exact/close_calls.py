@@ -1,0 +1,100 @@
+"""Show that a policy is optimal, or better it by gains too small to show in an action's value.
+
+Such gains matter, since a long horizon adds them up. To see them, pay each pair its advantage over
+the present values in place of its reward. That takes those values off every policy's and changes
+nothing else, so policy iteration can go on with the next sixteen digits.
+"""
+
+import functools
+
+import numpy as np
+
+from rlnotes.core.types import Floats, Ints
+from rlnotes.exact import error_bounds, termination
+from rlnotes.exact.bellman import Backup
+from rlnotes.exact.error_bounds import AIM, PROMISE, UnverifiedError
+from rlnotes.exact.evaluation import bounded_value
+from rlnotes.exact.improvement import Evaluated, Rounds
+from rlnotes.problems.greedy import TIE_TOLERANCE
+
+_MOST_SECOND_LOOKS = 5
+_MOST_DEPTH = 10
+
+
+def verified(rounds: Rounds, current: Evaluated) -> Evaluated:
+    """``current``, which has stopped improving, or a better one. Either is shown to be optimal."""
+    model = rounds.model
+    for _ in range(_MOST_SECOND_LOOKS):
+        size = _scale(model, current)
+        policy, v, q = current.policy, current.v, current.q
+        if error_bounds.is_within(model, policy, v, q, current.size, AIM / 10 * size):
+            return current
+        if current.error is None:
+            current = rounds.improve(rounds.evaluate(policy))
+        if _has_no_rival(model, current):
+            return current
+        better = _second_look(rounds, current, _scale(model, current))
+        if better is None:
+            return current
+        current = rounds.improve(rounds.evaluate(better))
+    raise UnverifiedError("the best policy")
+
+
+def _scale(model: Backup, current: Evaluated) -> Floats:
+    """What an error is measured against. One huge reward excuses no error in other states."""
+    usual = error_bounds.small_size(model.gross_reward[model.rows(current.policy)])
+    return np.abs(current.v) + (usual or error_bounds.small_size(model.gross_reward))
+
+
+def _has_no_rival(model: Backup, current: Evaluated) -> bool:
+    """Whether every other action is worse, even if all the errors have flattered the policy."""
+    if current.error is None:
+        return False
+    slip = model.table(error_bounds.rounding(model)) * current.size
+    unpaid = model._replace(reward=np.zeros_like(model.reward))
+    most = current.q + slip + unpaid.q(current.error)
+    return not current.rivals(most > (current.v - current.error)[:, None]).any()
+
+
+def _second_look(rounds: Rounds, current: Evaluated, size: Floats) -> Ints | None:
+    """A policy that is better by more than a tie, if there is one."""
+    model, last = rounds.model, current
+    worthwhile = np.maximum(current.chosen(current.tie_width()), TIE_TOLERANCE * size)
+    for _ in range(_depth(model)):
+        advantage, slip = error_bounds.fine_residuals(model, last.v)
+        model = model.paying(advantage - slip)  # so that every gain found is a real one
+        fine = Rounds(rounds.mdp, model, beside=size, quick=rounds.quick)
+        first = fine.evaluate(last.policy)
+        last = fine.improve(first, functools.partial(_far_reaching_step, model))
+        if (last.v - first.v > worthwhile).any():
+            return last.policy
+    hidden = np.where(last.rivals(last.best()), last.tie_width(), 0).max(axis=1)
+    loss, _ = bounded_value(model.following(last.policy).paying(hidden), beside=size)
+    if (loss > PROMISE * size).any():
+        raise UnverifiedError("the best policy")
+    return None
+
+
+def _depth(model: Backup) -> int:
+    """How many more sets of digits to look at. A rare event can be worth a very long wait."""
+    if model.gamma < 1:
+        return 1
+    rarest = min(model.onward.data.min(initial=1), model.ending[model.can_end].min(initial=1))
+    return min(1 + int(-np.log10(rarest) // 12), _MOST_DEPTH)
+
+
+def _far_reaching_step(model: Backup, current: Evaluated) -> Ints:
+    """The improved policy, with ties broken towards the states that gain.
+
+    Far from those, the gain from heading for them can be too small for any number of digits.
+    """
+    policy = current.improved()
+    gaining = np.flatnonzero(policy != current.policy)
+    if not len(gaining):
+        return policy
+    arrives = np.zeros_like(model.ending)
+    arrives[model.rows(policy)[gaining]] = 1
+    quest, tied = model._replace(ending=arrives), current.best()
+    can_arrive = np.isfinite(termination.steps_to_end(quest, tied))
+    redirected = termination.trapped(quest, policy) & can_arrive
+    return np.where(redirected, termination.ending_policy(quest, tied), policy)

@@ -1,0 +1,102 @@
+"""How far values can be from the truth, with the rounding of the check itself allowed for.
+
+A residual proves nothing until it is added up over the whole future. Each bound here does that
+with a *potential*: a vector that falls, on average, by at least the residual at every step.
+"""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from rlnotes.core.types import Floats, Ints
+from rlnotes.exact.bellman import EPS, Backup
+
+AIM = 1e-9  # a method whose error is proved smaller than this share is not bettered
+PROMISE = 1e-6  # a result whose error may be larger than this share is refused
+
+
+class UnverifiedError(ValueError):
+    """Floating point cannot give this answer, or cannot show that it has."""
+
+    def __init__(self, what: str = "the values") -> None:
+        super().__init__(
+            f"episodes last so long that {what} cannot be verified in floating point; lower gamma"
+        )
+
+
+def usual_size(rewards: Floats, rank: float = 0.5) -> float:
+    """A quantile of the sizes that are not 0, from an even sample of them; 0 if there are none."""
+    sizes = np.abs(rewards[rewards != 0])
+    sample = np.sort(sizes[:: len(sizes) // 1000 + 1])
+    return float(sample[int(rank * (len(sample) - 1))]) if len(sample) else 0.0
+
+
+def small_size(rewards: Floats) -> float:
+    """A size to measure errors against, which huge penalties do not raise even if they are many."""
+    return usual_size(rewards, 0.1)
+
+
+def require_few_steps(steps: float, what: str) -> None:
+    """For a result that adds up, over so many steps, rounding in the values' last digit."""
+    if EPS * steps > PROMISE:
+        raise UnverifiedError(what)
+
+
+def default_tolerance(model: Backup, least_scale: float = 0.0) -> float:
+    """10⁻⁸, or less if the rewards are small, so that their unit does not decide the answer."""
+    scale = max(usual_size(model.table(model.reward).max(axis=1)), least_scale)
+    return 1e-8 * min(1.0, scale or 1.0)
+
+
+def rounding(model: Backup) -> Floats:
+    """The most by which each row's look-ahead can be off, as a share of the size of its terms."""
+    return EPS * (np.diff(model.onward.indptr) + 3)
+
+
+def fine_residuals(model: Backup, v: Floats) -> tuple[Floats, Floats]:
+    """r + γPv − v for each row, and the most by which rounding can have changed it.
+
+    The values are subtracted before they are averaged. So the rounding is in proportion to their
+    differences, which may be smaller than the values by as much as the horizon is long.
+    """
+    P, own = model.onward, np.resize(v, len(model.reward))
+    row = np.repeat(np.arange(len(own)), np.diff(P.indptr))
+    rises, lost = model.gamma * P.data * (v[P.indices] - own[row]), model.leak * own
+    rise, gross_rise = (np.bincount(row, x, minlength=len(own)) for x in (rises, np.abs(rises)))
+    size = model.gross_reward + np.abs(lost) + gross_rise
+    return model.reward - lost + rise, rounding(model) * size
+
+
+def horizons(chain: Backup, solver: Callable[[Floats], Floats]) -> Floats:
+    """A bound on the discounted length of an episode from each state, or a ``LinAlgError``."""
+    lengths = solver(np.ones(chain.n_states))
+    fall = lengths - chain.gamma * (chain.quickest @ lengths)
+    least = (fall - 2 * rounding(chain) * lengths).min()
+    if not (least > 0 and lengths.min() > 0):
+        raise np.linalg.LinAlgError
+    return lengths / least
+
+
+def is_within(
+    model: Backup, policy: Ints, v: Floats, q: Floats, size: Floats, allowed: Floats
+) -> bool:
+    """Whether ``v`` is provably within ``allowed`` of both the policy's values and the optimum.
+
+    ``q`` is its look-ahead, and ``size`` the gross size of that. It takes no further product.
+    """
+    states = np.arange(len(v))
+    gain = q - v[:, None]
+    gain[states, policy] = np.abs(gain[states, policy])
+    s, a = np.nonzero(gain > -4 * rounding(model).max() * (size + np.abs(v)[:, None]))
+    rows = a * len(v) + s
+    slip = rounding(model)[rows] * (size[s, a] + np.abs(v[s]))
+    most = np.maximum(gain[s, a] + slip, 0)
+    if model.gamma < 1 and most.max(initial=0) <= (1 - model.gamma) * allowed.min():
+        return True  # the potential is a constant
+    # If no gain exceeds a small share of its own step's reward, and the rewards have one sign,
+    # then no policy gains more than that share of its whole return.
+    rewards = model.reward[model.reward > -np.inf]
+    if rewards.min() < 0 < rewards.max():
+        return False
+    share = (allowed[v != 0] / np.abs(v[v != 0])).min(initial=AIM)
+    return bool((most <= share / 2 * np.abs(model.reward[rows])).all())

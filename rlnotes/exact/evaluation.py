@@ -1,0 +1,152 @@
+"""The exact value of a policy, from its linear Bellman equation, with a bound on its error."""
+
+import contextlib
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+from rlnotes.core.types import Floats
+from rlnotes.exact import error_bounds
+from rlnotes.exact.bellman import EPS, OVERFLOW, Backup, backup
+from rlnotes.exact.elimination import Elimination
+from rlnotes.exact.error_bounds import AIM, PROMISE, UnverifiedError
+from rlnotes.exact.linear_solvers import Solver, quick_solvers
+from rlnotes.exact.termination import steps_to_end
+from rlnotes.problems.fitted_mdp import reported
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.policies import PolicyLike, policy_table
+
+_MOST_CORRECTIONS = 8
+_UNDERFLOW = float(np.finfo(np.float64).tiny) / EPS
+
+
+def evaluate_policy(mdp: MDP, policy: PolicyLike = None) -> Floats:
+    """The value of ``policy`` in every state, shape (S,). See :ref:`accuracy`.
+
+    Args:
+        mdp: The problem.
+        policy: In any form that :func:`policy_table` takes. A chain needs none.
+
+    Raises:
+        ValueError: If γ = 1 and the policy is improper: from some state it never terminates. Or
+            if the values cannot be verified.
+    """
+    return reported(mdp, chain_value(policy_chain(mdp, policy)))
+
+
+def policy_chain(mdp: MDP, policy: PolicyLike) -> Backup:
+    """The chain that ``policy`` leaves of ``mdp``, provided that it has values."""
+    model, table = backup(mdp), policy_table(mdp, policy)
+    if mdp.gamma == 1:
+        for s in np.flatnonzero(np.isinf(steps_to_end(model, table > 0)))[:1]:
+            raise ValueError(
+                f"the policy is improper: from state {mdp.states[s]!r} it never terminates, "
+                "so it has no value at gamma = 1"
+            )
+    return model.chain(table)
+
+
+def chain_value(chain: Backup) -> Floats:
+    """The solution of v = r + γPv."""
+    return bounded_value(chain)[0]
+
+
+def chain_lengths(chain: Backup) -> Floats:
+    """The mean discounted length of an episode from each state."""
+    return chain_value(chain.paying(np.ones(chain.n_states)))
+
+
+@np.errstate(all="ignore")
+def bounded_value(
+    chain: Backup, guess: Floats | None = None, *, beside: Floats | float = 0.0, quick: bool = False
+) -> tuple[Floats, Floats]:
+    """The solution of v = r + γPv, and a bound on the error in each entry.
+
+    Args:
+        chain: The chain, whose episodes end if γ = 1.
+        guess: On a large chain, a good one saves time.
+        beside: The size of what the values will be added to, which makes small errors harmless.
+        quick: Whether to give up where only :class:`Elimination` could succeed.
+    """
+
+    def within(share: float, v: Floats, error: Floats) -> bool:
+        return bool((error <= share * (np.abs(v) + chain.gross_reward.max() + beside)).all())
+
+    found = None
+    for solver in quick_solvers(chain):
+        try:
+            v, residual = _corrected(chain, solver, guess)
+            error = (residual / chain.leak).max() + EPS * np.abs(v)
+            if not within(AIM, v, error):
+                error = residual.max() * error_bounds.horizons(chain, solver) + EPS * np.abs(v)
+        except LinAlgError:
+            continue
+        if within(AIM, v, error):
+            return v, error
+        if within(PROMISE, v, error):
+            found = v, error
+        break  # the residual is all rounding, so no other quick solver would do better
+    if not quick:
+        with contextlib.suppress(UnverifiedError):
+            found = _eliminated(chain, beside)
+    if found is None:
+        raise UnverifiedError
+    return found
+
+
+def _corrected(chain: Backup, solver: Solver, guess: Floats | None) -> tuple[Floats, Floats]:
+    """Values whose residual is all rounding, in each state, and a bound on that residual.
+
+    The corrections are kept apart from the first solution until the end. Otherwise its last digit
+    alone would leave a residual, and over a long horizon that would prove nothing.
+    """
+    rough = solver(chain.reward) if guess is None else guess + solver(chain.q(guess)[:, 0] - guess)
+    first, first_slip = error_bounds.fine_residuals(chain, rough)
+    # A discount makes far rewards vanish, and to chase those takes a round for every eight digits.
+    negligible = _UNDERFLOW + (chain.gamma < 1) * EPS * error_bounds.small_size(chain.reward)
+    correction, residual, slip = np.zeros_like(rough), first, first_slip
+    for _ in range(_MOST_CORRECTIONS):
+        if not np.isfinite(slip).all():
+            error_bounds.horizons(chain, solver)  # fails if the fault is the solver's
+            raise ValueError(OVERFLOW)
+        unsettled = np.abs(residual) > 2 * slip + negligible
+        if not unsettled.any():
+            return rough + correction + 0.0, np.abs(residual) + slip
+        correction = correction + solver(np.where(unsettled, residual, 0))
+        residual = first + chain.quickest @ (chain.gamma * correction) - correction
+        size = np.abs(correction) + chain.quickest @ np.abs(correction)
+        slip = first_slip + error_bounds.rounding(chain) * size
+    raise LinAlgError
+
+
+def _eliminated(chain: Backup, beside: Floats | float) -> tuple[Floats, Floats]:
+    factors = Elimination(chain)
+    v, gross = factors.solve(chain.reward), factors.solve(chain.gross_reward)
+    size = chain.gross_q(v, chain.q(v))[:, 0] + error_bounds.small_size(chain.gross_reward) + beside
+    if not (np.isfinite(gross) & (factors.error * gross <= PROMISE * size)).all():
+        raise UnverifiedError
+    return v + 0.0, factors.error * gross
+
+
+@np.errstate(all="ignore")
+def chain_visits(chain: Backup, start: Floats) -> Floats:
+    """The discounted number of visits to each state, with errors that are small beside the sum."""
+    lengths = chain_lengths(chain)
+    for solver in quick_solvers(chain, transposed=True):
+        visits, residual = np.zeros_like(start), start
+        try:
+            for _ in range(2):
+                visits = np.maximum(visits + solver(residual), 0)
+                arrivals = chain.gamma * visits @ chain.quickest
+                residual = start + arrivals - visits
+        except LinAlgError:
+            continue
+        entries = np.bincount(chain.onward.indices, minlength=len(start))
+        slip = (EPS * (entries + 3) + error_bounds.rounding(chain).max()) * (visits + arrivals)
+        # Each unit of residual is a false start, which makes a whole episode of false visits.
+        if (np.abs(residual) + slip) @ lengths <= AIM * (start @ lengths):
+            return visits
+    factors = Elimination(chain)
+    if factors.error > PROMISE:
+        raise UnverifiedError("the visits")
+    return factors.solve(start, transposed=True)

@@ -1,0 +1,1 @@
+"""Learning a model, and planning or searching in one."""

@@ -1,0 +1,162 @@
+"""Learn a model by counting transitions."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rlnotes.core import checks
+from rlnotes.core.compilation import compiled
+from rlnotes.core.labels import Labels
+from rlnotes.core.tables import ShownAsTable, Table
+from rlnotes.core.types import Bools, Ints, Rng, Seed
+from rlnotes.planning.table_model import OUTCOMES, TableModel, table_model
+from rlnotes.problems.environment import Environment, Problem, as_problem
+from rlnotes.problems.episodes import Episode
+from rlnotes.problems.fitted_mdp import FittedMDP
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.outcomes import Outcomes
+from rlnotes.problems.policies import PolicyLike, uniform_policy
+from rlnotes.running.acting import Actor
+from rlnotes.running.evidence import informative, unknown_future, with_known_outcomes
+from rlnotes.running.monitor import Monitor, episode_records
+from rlnotes.running.stacking import SHARED
+from rlnotes.tabular.setup import ControlSetup
+from rlnotes.tabular.support import STRAY, has_few_strays, supported
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class LearnedModel(ShownAsTable):
+    """What :func:`learn_model` counted. After ``repeat``, ``mdp`` is a list.
+
+    Attributes:
+        mdp: The fitted model, with the problem's labels and discount.
+        visits: How often each action was taken in each state, shape (S, A).
+        states: The state labels.
+        actions: The action labels.
+    """
+
+    mdp: MDP
+    visits: Ints
+    states: Labels = field(metadata=SHARED)
+    actions: Labels = field(metadata=SHARED)
+
+    def table(self) -> Table:
+        """The visits, state by state."""
+        visits = self.visits if self.visits.ndim == 2 else self.visits.mean(axis=0)
+        columns = {f"n(·, {a})": visits[:, i] for i, a in enumerate(self.actions)}
+        table = Table(columns, rows=self.states, corner="state")
+        if self.visits.ndim > 2:
+            table.notes.append(f"mean of {len(self.visits):,} runs")
+        return table
+
+
+@compiled
+def learn_model_loop(
+    env: Monitor, behaviour: Actor, model: TableModel, starts: Ints, rng: Rng
+) -> None:
+    while env.has_budget():
+        s, done = env.reset(rng), False
+        starts[s] += 1
+        while not done:
+            a = behaviour.act(s, rng)
+            s_next, r, terminated, truncated = env.step(s, a, rng)
+            model.remember(s, a, r, s_next, terminated)
+            s, done = s_next, terminated or truncated
+
+
+def learn_model(
+    env: Environment,
+    behaviour: PolicyLike = None,
+    *,
+    episodes: int | None = None,
+    steps: int | None = None,
+    experience: Iterable[Episode] | None = None,
+    max_steps: int | None = None,
+    untried: float | None = None,
+    rng: Seed = None,
+) -> LearnedModel:
+    """Follow ``behaviour`` and fit the MDP whose probabilities are the observed frequencies.
+
+    Each outcome pays the mean of the rewards seen with it, and episodes start as they were seen
+    to. With the same behaviour and seed, :func:`q_learning` sees exactly the same steps.
+
+    The model keeps to the data. An action is unavailable if it was never tried, or led only to
+    states that were never left. If such a state is just one of its outcomes, by a stray last step,
+    the state is given the worst mean reward at every step to come, and the values that rest on it
+    have :ref:`no data <no-data>`. If that happens again and again, the data are refused.
+
+    Args:
+        env: An MDP, or your own :class:`Environment`.
+        behaviour: The policy to follow; by default uniform over the available actions.
+        episodes: As in :ref:`learner-options`.
+        steps: Likewise.
+        experience: Likewise.
+        max_steps: Likewise.
+        untried: A guess at the value of a pair that was never tried, which then stays available:
+            it pays this and ends the episode, and every step counts. A high value makes a planner
+            seek the unknown.
+        rng: A seed or a Generator.
+    """
+    problem = as_problem(env)
+    guess = None if untried is None else checks.number("untried", untried)
+    setup = ControlSetup(
+        problem,
+        behaviour=uniform_policy(problem) if behaviour is None else behaviour,
+        episodes=episodes,
+        steps=steps,
+        experience=experience,
+        max_steps=max_steps,
+        rng=rng,
+    )
+    model = table_model(setup.env, problem.shape)
+    starts = np.zeros(problem.n_states, dtype=np.int64)
+    learn_model_loop(setup.env, setup.behaviour, model, starts, setup.rng)
+    seen = _counted_outcomes(model)
+    known = problem.available.copy()
+    if guess is None:
+        seen, known = _kept_to_data(seen, problem)
+    counts = seen.per_pair(seen.probability, problem.shape)
+    seen = seen._replace(probability=seen.probability / counts[seen.state, seen.action])
+    blank = problem.available & (counts == 0)
+    worth = np.full(problem.n_states, guess or 0.0)
+    if guess is None:
+        unknown, ends = ~counts.any(axis=1), setup.ends()
+        blank[~unknown], known[ends] = False, True
+        longest = episode_records(setup.env)["lengths"].max()
+        horizon = longest if problem.gamma == 1 else 1 / (1 - problem.gamma)
+        worst = seen.per_pair(seen.probability * seen.reward, problem.shape).min(initial=0)
+        worth[seen.next_state[~seen.terminated & ~ends[seen.next_state]]] = worst * horizon
+        if starts[unknown].sum() <= STRAY * starts.sum():
+            starts[unknown] = 0
+    s, a = np.nonzero(blank)
+    mdp = FittedMDP(
+        seen.joined(Outcomes(s, a, s, np.ones(len(s)), worth[s], np.ones(len(s), dtype=bool))),
+        problem.states,
+        problem.actions,
+        gamma=problem.gamma,
+        start=starts / starts.sum(),
+        terminal=problem.terminal,
+    )
+    mdp.known = known
+    return LearnedModel(mdp, model.visits, problem.states, problem.actions)
+
+
+def _kept_to_data(seen: Outcomes, problem: Problem) -> tuple[Outcomes, Bools]:
+    """The outcomes of the pairs that the model offers, and which of those pairs have values."""
+    shape, gamma = problem.shape, problem.gamma
+    kept = seen.select(with_known_outcomes(seen, shape, gamma))
+    cut = ~informative(seen.state, seen.next_state, seen.terminated, gamma)
+    cuts, counts = (seen.per_pair(n, shape) for n in (seen.probability * cut, seen.probability))
+    known = supported(kept, shape, gamma, followed=cuts != 1)  # a planner can go round a stray
+    doubtful = not known.any() or (~known & (cuts > 1) & (cuts < counts)).any()
+    if doubtful and not has_few_strays(seen, gamma):
+        raise unknown_future(seen, problem.states, "give untried= a guess at its value")
+    return kept, known
+
+
+def _counted_outcomes(model: TableModel) -> Outcomes:
+    """What was seen, with counts in place of probabilities."""
+    used = slice(model.sizes[OUTCOMES])
+    columns = model.state, model.action, model.next_state, model.counts, model.reward
+    return Outcomes._make(column[used] for column in (*columns, model.terminated))

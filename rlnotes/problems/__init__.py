@@ -1,0 +1,1 @@
+"""The MDP and its readers, chains, policies, episodes, and what an environment must offer."""

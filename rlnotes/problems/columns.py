@@ -1,0 +1,170 @@
+"""Tell from their names which columns of a table of transitions hold what.
+
+A cost taken for a reward passes every later check, so the reward's name must be one of a known few.
+"""
+
+import contextlib
+import itertools
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import Any
+
+from rlnotes.problems import column_roles
+from rlnotes.problems.column_roles import NEXT_STATE, REWARD, STATE
+
+_FIELDS = ("state", "action", "next_state", "probability", "reward", "terminated")
+_SHORT = {"s": 0, "a": 1, "snext": 2, "p": 3, "prob": 3, "r": 4}
+_SHORT |= dict.fromkeys(["done", "isdone", "terminal", "isterminal", "end", "ends"], 5)
+_PLACES = {field.replace("_", ""): i for i, field in enumerate(_FIELDS)} | _SHORT
+_SKIP = ". If the file has lines above its header, read it with skiprows="
+
+_GAINS = {"r", "reward", "rewards", "payoff", "payoffs", "profit", "profits", "utility"}
+_GAINS |= {"gain", "income", "revenue", "earnings"}
+_QUALIFIERS = {"expected", "mean", "immediate", "net", "per", "step", "in", "usd", "eur", "gbp"}
+
+_LOST = re.compile(r"_\d+")  # what itertuples calls a column whose name is no identifier
+_UNNAMED = re.compile(rf"|Unnamed: [\d.]+|{_LOST.pattern}|index|level_0|None|nan|<NA>")
+_NUMERAL = re.compile(r"[-+−]?[\d.]+(e[-+]?[\d.]+)?", re.IGNORECASE)  # pandas turns 1, 1 to 1, 1.1
+
+
+def is_unnamed(name: Any) -> bool:
+    """Whether ``name`` is blank, or one that pandas made up."""
+    return bool(_UNNAMED.fullmatch(_text(name)))
+
+
+@lru_cache(maxsize=16)
+def are_positions(names: tuple[Any, ...]) -> bool:
+    """Whether ``names`` are pandas' default 0, 1, 2, ..."""
+    return all(_text(name) == str(i) for i, name in enumerate(names))
+
+
+def is_header(cells: tuple[Any, ...]) -> bool:
+    """Whether a table's first row names its columns, as it does from ``csv.reader``."""
+    names = [cell for cell in cells if not is_unnamed(cell)]
+    if len(names) < 5 or not all(isinstance(name, str) for name in names):
+        return False
+    if any(_NUMERAL.fullmatch(_text(name)) for name in names):
+        return are_positions(tuple(names))
+    return any(_place(name) is not None or _is_reward(name) for name in names)
+
+
+def refuse_unsplit(cells: Iterable[Any]) -> None:
+    """Refuse a short row that is a line of a file, split at the wrong character."""
+    line = "".join(cell for cell in cells if isinstance(cell, str))
+    for separator, telling in {";": 1, "\t": 1, "|": 4, ",": 4, " ": 4}.items():
+        if line.count(separator) >= telling:
+            raise ValueError(
+                f"the file's columns are divided by {separator!r}: read it with "
+                f"sep={separator!r}, which the csv module calls delimiter="
+                + ". If it writes a half as 0,5, add decimal=','"
+                * (separator in ";\t")
+            )
+
+
+@lru_cache(maxsize=16)
+def order(names: tuple[Any, ...]) -> tuple[int, ...]:
+    """The positions of the state, the action and so on, leaving out an index that was saved."""
+    first = 0
+    while len(names) - first > 5 and is_unnamed(names[first]):
+        with contextlib.suppress(ValueError):  # the index may hold the states
+            return tuple(first + i for i in _order(names[first:]))
+        first += 1
+    return tuple(first + i for i in _order(names[first:]))
+
+
+def _order(names: tuple[Any, ...]) -> list[int]:
+    """Unfamiliar names will do for the first four columns, if the others are in place."""
+    numbered = _are_numbered(names)
+    if not numbered and any(_NUMERAL.fullmatch(_text(name)) for name in names[3:5]):
+        raise ValueError(
+            f"the column names {list(names)} look like a transition, which would be lost. If the "
+            f"file has no header, read it with header=None, or name the columns {_FIELDS[:5]}"
+        )
+    if len(names) in (5, 6) and all(_may_stay(i, names) for i in range(len(names))):
+        positions = list(range(len(names)))
+    else:
+        positions = _by_name(names)
+    if not numbered:
+        _require_reward(names[positions[REWARD]])
+    for name in (names[i] for i in positions[5:]):
+        if _place(name) is None and not _text(name).isdecimal():
+            raise ValueError(
+                f"a sixth column says if the episode ends: drop {name!r}, or call it terminated"
+            )
+    return positions
+
+
+def _may_stay(i: int, names: tuple[Any, ...]) -> bool:
+    """Whether column ``i`` can hold what its position says.
+
+    An action may be called ``destination``, if the next state's column is as plainly named.
+    """
+    roles = _roles(names[i])
+    if _place(names[i]) is not None:
+        return i in roles
+    if i >= REWARD or i in roles:
+        return True
+    return (i, roles) != (NEXT_STATE, {STATE}) and all(
+        _roles(names[role]) == {role} and _plainness(names[role]) >= _plainness(names[i])
+        for role in roles
+    )
+
+
+def _roles(name: Any) -> set[int]:
+    if (place := _place(name)) is not None:
+        return {place}
+    return {REWARD} if _is_reward(name) else column_roles.suggested(_text(name))
+
+
+def _plainness(name: Any) -> tuple[bool, bool]:
+    return _place(name) is not None, column_roles.mentions_state(_text(name))
+
+
+def _by_name(names: tuple[Any, ...]) -> list[int]:
+    """The names decide only if each is familiar, and just one reading fits them all."""
+    if len(names) in (5, 6):
+        places = list(range(len(names)))
+        fits = [fit for fit in itertools.product(*map(_roles, names)) if sorted(fit) == places]
+        if len(fits) == 1:
+            return [fits[0].index(place) for place in places]
+    raise ValueError(
+        f"the columns {list(names)} are ambiguous: keep just {', '.join(_FIELDS[:5])} "
+        "and perhaps terminated, in that order or under those names, and none in the index"
+        + _SKIP
+        * (len(names) < 4 or sum(map(is_unnamed, names)) > 2)
+    )
+
+
+def _require_reward(name: Any) -> None:
+    if _LOST.fullmatch(_text(name)):
+        raise ValueError(
+            "itertuples has lost the name of the fifth column, which may hold costs, or be a "
+            "transition in a file with no header. Pass the data frame itself"
+        )
+    if is_unnamed(name):
+        raise ValueError(f"the fifth column has no name; call it reward{_SKIP}")
+    if not _is_reward(name):
+        raise ValueError(
+            f"rewards are maximised, and {name!r} may not be one. If more of it is better, call it "
+            f"reward. If it is a cost, negate the column {name!r}, and call it reward"
+        )
+
+
+def _are_numbered(names: tuple[Any, ...]) -> bool:
+    """A transition could be all whole numbers too, but not with a probability above 1."""
+    texts = [_text(name) for name in names[:5]]
+    return len(texts) == 5 and all(map(str.isdecimal, texts)) and min(map(int, texts[3:])) > 1
+
+
+def _is_reward(name: Any) -> bool:
+    words = set(re.findall(r"^[-−]|[^\W_]+", _text(name).lower())) - _QUALIFIERS
+    return len(words) == 1 and words <= _GAINS
+
+
+def _place(name: Any) -> int | None:
+    return _PLACES.get(re.sub(r"[\s_-]", "", _text(name).lower()))
+
+
+def _text(name: Any) -> str:
+    return str(name).removeprefix("\ufeff").strip()

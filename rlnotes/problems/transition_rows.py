@@ -1,0 +1,227 @@
+"""Read the rows of a table of transitions, whether a program wrote them or a file held them."""
+
+import contextlib
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from rlnotes.core import checks, frames
+from rlnotes.core.labels import checked_label, plain
+from rlnotes.problems import columns, stray_commas
+
+Row = tuple[Any, ...]
+
+_ROW = "(state, action, next_state, probability, reward)"
+_FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True)
+_FLAGS |= dict.fromkeys(["false", "no", "0", "0.0"], False)
+
+
+def read_transitions(rows: Any) -> tuple[list[Row], bool]:
+    """Each transition as six checked entries, and whether the table may have come from a file.
+
+    Plain tuples that hold numbers are a program's own, and are held to what they say.
+    """
+    if frames.is_pandas(rows) and rows.ndim == 2:
+        names = tuple(rows.columns)
+        split, saved = [(names, cells) for cells in rows.itertuples(index=False, name=None)], True
+        if stray_commas.may_be_shifted(rows):
+            _refuse_shifted(rows, split)
+    elif isinstance(rows, str) or not isinstance(rows, Iterable):
+        raise ValueError(f"rows must be a list of transitions or a data frame, not {rows!r}")
+    else:
+        rows = list(rows)
+        saved = not all(map(_is_plain, rows))
+        split = [_names_and_cells(row) for row in rows] if saved else []
+    ordered = _in_order(split) if saved else _without_index(list(enumerate(rows, start=1)))
+    if ordered and all(len(cells) == 5 and _is_missing(cells[4]) for _, cells in ordered):
+        s, a = map(plain, ordered[0][1][:2])
+        raise ValueError(
+            f"state {s!r}, action {a!r}: the reward is missing, as it is in every row. "
+            + stray_commas.TRAILING
+        )
+    table = [_read_row(position, cells) for position, cells in ordered]
+    if not table:
+        raise ValueError(f"there are no transitions; each row is {_ROW}")
+    if not saved:  # after the rest, so that a cell which made its column text is the one named
+        for position, row in ordered:
+            if isinstance(row[3], str) or isinstance(row[4], str):
+                _read_row(position, row, checks.number)
+    _refuse_split_rewards(ordered, table, (cells for _, cells in split or ordered))
+    return table, saved
+
+
+def is_blank(cell: Any) -> bool:
+    """Whether ``cell`` is one of the ways in which readers of files give an empty one."""
+    if isinstance(cell, str):
+        return not cell.strip()
+    if isinstance(cell, (float, np.floating)):
+        return bool(cell != cell)
+    return cell is None or type(cell).__name__ == "NAType"
+
+
+def _is_missing(cell: Any) -> bool:
+    """Whether ``cell`` is empty as pandas gives it."""
+    return cell is not None and not isinstance(cell, str) and is_blank(cell)
+
+
+def _refuse_shifted(frame: Any, split: list[tuple[Row, Row]]) -> None:
+    names = tuple(frame.columns)
+    if _adds_up((names, cells) for cells in stray_commas.unshifted(frame)) and not _adds_up(split):
+        raise ValueError(stray_commas.shift_message(frame))
+
+
+def _adds_up(rows: Iterable[tuple[Row, Row]]) -> bool:
+    """Whether the rows can be read, and each pair's probabilities sum to 1."""
+    totals: defaultdict[Row, float] = defaultdict(float)
+    try:
+        for named_row in rows:  # one at a time, to stop at the first that makes no sense
+            for position, cells in _in_order([named_row]):
+                s, a, _, probability, *_ = _read_row(position, cells)
+                totals[s, a] += probability
+    except ValueError:
+        return False
+    return bool(totals) and all(abs(total - 1) <= checks.SUM_TOLERANCE for total in totals.values())
+
+
+def _refuse_split_rewards(
+    ordered: list[tuple[int, Row]], table: list[Row], given: Iterable[Row]
+) -> None:
+    """Where false is left blank, a flag of 0 may be the end of a reward."""
+    for (position, cells), row in zip(ordered, table, strict=True):
+        if len(cells) == 6 and stray_commas.may_be_thousands(row[4], cells[5]):
+            blanks = any(len(other) == 5 or is_blank(other[5]) for _, other in ordered)
+            if blanks and any(_is_missing(cell) for other in given for cell in other):
+                raise ValueError(
+                    f"row {position}: terminated is 0 here and blank elsewhere, so the reward may "
+                    f"be {row[4]:g},000, split at its comma. If so, take the comma out. If not, "
+                    "write false in one way throughout"
+                )
+            return
+
+
+def _is_plain(row: Any) -> bool:
+    if type(row) is not tuple or len(row) not in (5, 6):
+        return False
+    return any(not isinstance(cell, str) and not is_blank(cell) for cell in row[3:5])
+
+
+def _names_and_cells(row: Any) -> tuple[Row, Row]:
+    """The names of a row's entries, if they have any, and the entries."""
+    if type(row) is tuple and len(row) == 2 and frames.is_pandas(row[1]):  # as iterrows gives them
+        row = row[1]
+    if frames.is_pandas(row):
+        return tuple(row.index), tuple(row)
+    if hasattr(row, "keys"):  # a dict, or a row from a database
+        names = tuple(row.keys())
+        return names, tuple(row[name] for name in names)
+    if hasattr(row, "_fields"):  # itertuples puts the frame's index first
+        first = row._fields[:1] == ("Index",)
+        return row._fields[first:], tuple(row)[first:]
+    if isinstance(row, np.void) and (fields := row.dtype.names):  # and so does to_records
+        first = fields[0] == "index"
+        return fields[first:], tuple(row[name] for name in fields[first:])
+    return (), tuple(row) if isinstance(row, Iterable) and not isinstance(row, str) else (row,)
+
+
+def _in_order(rows: list[tuple[Row, Row]]) -> list[tuple[int, Row]]:
+    """The position and the entries of each row that is neither blank nor the header."""
+    header: Row | None = None
+    ordered: list[tuple[int, Row]] = []
+    named = False
+    for position, (names, cells) in enumerate(rows, start=1):
+        if all(map(is_blank, cells)):
+            continue
+        stray_commas.refuse_spaced_quotes(cells if ordered else (*names, *cells))
+        if 0 < len(names) < 5:
+            columns.refuse_unsplit(names[:1])
+        if len(cells) < 5:
+            columns.refuse_unsplit(cells)
+        if columns.are_positions(names):
+            if header is None and columns.is_header(cells):
+                header = cells
+                continue
+            names = header or ()
+        header = header or ()
+        if names:
+            cells, named = _by_name(position, names, cells), True
+        while len(cells) > 5 and is_blank(cells[-1]):
+            cells = cells[:-1]
+        if not all(map(is_blank, cells)):
+            ordered.append((position, cells))
+    return ordered if named else _without_index(ordered)
+
+
+def _by_name(position: int, names: Row, cells: Row) -> Row:
+    if not all(map(is_blank, cells[len(names) :])):
+        raise ValueError(
+            f"row {position} has more entries than there are columns: {cells!r}. "
+            + stray_commas.UNQUOTED
+        )
+    cells += (None,) * (len(names) - len(cells))
+    if len(names) > 5:  # a spreadsheet saves its empty columns too
+        empty = [is_blank(cells[i]) and columns.is_unnamed(name) for i, name in enumerate(names)]
+        if len(kept := [i for i in range(len(names)) if not empty[i]]) >= 5:
+            names, cells = tuple(names[i] for i in kept), tuple(cells[i] for i in kept)
+    return tuple(cells[i] for i in columns.order(names))
+
+
+def _without_index(rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
+    """Drop a first column that counts the rows, if it cannot be the states."""
+    counts = all(
+        len(row) > 5 and str(row[0]) in (f"{i}", f"{i}.0") for i, (_, row) in enumerate(rows)
+    )
+    if counts and not all(_may_be_a_state(row) for _, row in rows):
+        return [(position, row[1:]) for position, row in rows]
+    return rows
+
+
+def _may_be_a_state(row: Row) -> bool:
+    """A state with just this row would have a probability of 1, and no bool is a reward."""
+    if len(row) == 6 and isinstance(row[5], (bool, np.bool_)):
+        return True
+    try:
+        return len(row) == 6 and abs(_number("", row[3]) - 1) <= checks.SUM_TOLERANCE
+    except ValueError:
+        return False
+
+
+def _number(name: str, cell: Any) -> float:
+    """One stray cell makes pandas read a whole column as text, and ``csv`` reads all as text."""
+    if isinstance(cell, str):
+        with contextlib.suppress(ValueError):
+            cell = float(cell.replace("−", "-"))
+    return checks.number(name, cell)
+
+
+def _read_row(position: int, cells: Row, number: Any = _number) -> Row:
+    if len(cells) not in (5, 6):
+        raise ValueError(f"row {position} must be {_ROW}, not {cells!r}")
+    s, a, s_next = (_label(position, cell) for cell in cells[:3])
+    place = f"row {position}, state {s!r}, action {a!r}"
+    probability = number(f"{place}: the probability", cells[3])
+    reward = number(f"{place}: the reward", cells[4])
+    return s, a, s_next, probability, reward, len(cells) == 6 and _flag(place, cells[5])
+
+
+def _label(position: int, cell: Any) -> Any:
+    if type(cell) is int:
+        return cell
+    if position == 1 and isinstance(cell, str) and cell.startswith("\ufeff"):
+        raise ValueError("the file has a byte-order mark: open it with encoding='utf-8-sig'")
+    if _is_missing(cell):
+        raise ValueError(
+            f"a label in row {position} cannot be {plain(cell)!r}. Fill in the cell; or, if the "
+            "label is a word such as None or NA, read the file with keep_default_na=False"
+        )
+    return checked_label(f"a label in row {position}", cell)
+
+
+def _flag(place: str, cell: Any) -> bool:
+    if isinstance(cell, str):
+        cell = _FLAGS.get(cell.strip().lower(), cell)
+    if is_blank(cell):
+        return False
+    digits = type(cell) is not bool and str(cell).strip()[:1].isdigit()
+    return checks.flag(f"{place}: terminated", cell, stray_commas.UNQUOTED * digits)
