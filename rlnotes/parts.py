@@ -1,6 +1,7 @@
 """What the book's listings are made of. Import these from here, wherever they may move."""
 
 from rlnotes.bandits.ucb import UNTRIED
+from rlnotes.core import public as _public
 from rlnotes.core.sampling import draw
 from rlnotes.exact.categorical import split
 from rlnotes.exact.sweeps import sweep_evaluation_loop
@@ -14,3 +15,5 @@ from rlnotes.problems.belief import update_belief
 from rlnotes.problems.greedy import greedy_action, greedy_policy, random_action
 from rlnotes.tabular.off_policy_mc import weighted_step
 from rlnotes.tabular.off_policy_mc_control import mean_estimate
+
+_public.publish(globals())

@@ -166,5 +166,5 @@ NOT_CALLED = """
     LearnedModel LinearSystem OffPolicySystem Linearisation MeanRecursion PolicyChange Search
     TreeSearch Run ActorRun BanditRun CategoricalRun ControlRun EmpiricalRun FittedRun GaussianRun
     GradientTDRun LinearControlRun LinearQRun LinearValueRun OffPolicyRun PredictionRun ReplayRun
-    SoftmaxRun SoftSolution SweepRun WeightRun
+    SoftmaxRun SoftSolution SweepRun WeightRun Result
 """

@@ -30,3 +30,10 @@ POWER = 20
 # Networks
 
 # Display
+PANELS = 100
+FIGURE_INCHES = 100
+DIAGRAM_STATES = 25
+CHART_STATES, CHART_ACTIONS = 40, 20
+TREE_LEVELS = 100
+SLIDER_STOPS = 10_000
+STORED_FRAMES = 200  # for all of a figure's sliders, in the built book

@@ -3,13 +3,12 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 
-from rlnotes.display.style import BLUE, GREY, axes, literal, panel
+from rlnotes.core import limits
+from rlnotes.display.style import BLUE, GREY, Axes, axes, literal, panel
 from rlnotes.problems.environment import Environment, as_problem
 from rlnotes.problems.policies import PolicyLike, policy_table
 
-_MOST_STATES, _MOST_ACTIONS = 40, 20
 _CHARACTERS_ACROSS = 60
 
 
@@ -23,10 +22,10 @@ def policy(
     """
     problem = as_problem(env)
     live = np.flatnonzero(~problem.terminal)
-    if len(live) > _MOST_STATES or problem.n_actions > _MOST_ACTIONS:
+    if len(live) > limits.CHART_STATES or problem.n_actions > limits.CHART_ACTIONS:
         raise ValueError(
             f"{len(live):,} states by {problem.n_actions:,} actions are too many to draw; "
-            f"the limit is {_MOST_STATES} by {_MOST_ACTIONS}"
+            f"the limit is {limits.CHART_STATES} by {limits.CHART_ACTIONS}"
         )
     chances = policy_table(problem, policy)[live]
     ax = axes() if ax is None else panel(ax)
@@ -40,6 +39,6 @@ def policy(
     crowded = len(names) * max(map(len, names)) > _CHARACTERS_ACROSS
     ax.set_xticks(range(len(live)), names, rotation=90 * crowded)
     ax.set_yticks(range(problem.n_actions), [literal(a) for a in problem.actions])
-    limits = {"xlim": (-0.6, len(live) - 0.4), "ylim": (-0.6, problem.n_actions - 0.4)}
-    ax.set(**{"xlabel": "state", "ylabel": "action"} | limits | settings)
+    margins = {"xlim": (-0.6, len(live) - 0.4), "ylim": (-0.6, problem.n_actions - 0.4)}
+    ax.set(**{"xlabel": "state", "ylabel": "action"} | margins | settings)
     return ax

@@ -6,16 +6,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
-from PIL import Image
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.labels import plain
 from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.display.figures import render
 
-_MOST_STOPS = 10_000
 _GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "epsilon": "ε", "kappa": "κ", "lam": "λ"}
 _GREEK |= {"rho": "ρ", "sigma": "σ", "tau": "τ"}
 
@@ -30,7 +27,7 @@ class Slider:
     """
 
     def __init__(self, values: Iterable[Any], *, start: Any = None, label: str = "") -> None:
-        stops = checks.listed("a slider's values", values, most=_MOST_STOPS)
+        stops = checks.listed("a slider's values", values, most=limits.SLIDER_STOPS)
         self.values = [v.item() if isinstance(v, np.generic) else v for v in stops]
         self.label = checks.text("label", label)
         if any(isinstance(v, float) and np.isnan(v) for v in self.values):
@@ -101,13 +98,15 @@ def _texts(values: list[Any]) -> list[str]:
 class Frame:
     """What one setting of the controls shows: a picture, some words and tables, or both."""
 
-    picture: Image.Image | None
+    picture: Any  # from render, or None
     markup: str
     text: str
 
 
 def draw_frame(draw: Callable[..., Any], settings: dict[str, Any]) -> Frame:
     """Call ``draw`` and render what it returns, leaving no figure open."""
+    import matplotlib.pyplot as plt
+
     already_open = set(plt.get_fignums())
     try:
         result = draw(**settings)

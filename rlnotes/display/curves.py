@@ -4,11 +4,11 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.display.style import INK, axes, legend_text, panel
+from rlnotes.core.types import Floats
+from rlnotes.display.style import INK, Axes, axes, legend_text, panel
 from rlnotes.running.measures import standard_error
 
 _Z_95 = 1.96
@@ -35,12 +35,7 @@ def band(
         **style: Passed to ``Axes.plot``.
     """
     checks.one_of("show", show, ["mean", "spread"])
-    values = checks.masked_floats("samples", samples)
-    if values.ndim != 2:
-        raise ValueError(f"samples must have shape (runs, points), not {values.shape}")
-    x = np.arange(1, values.shape[1] + 1) if x is None else checks.finite_floats("x", x)
-    if x.shape != values.shape[1:]:
-        raise ValueError(f"x has {x.size} points, but each run has {values.shape[1]}")
+    x, values = _positions_and_runs(x, samples)
     # Past the shortest run, an average would describe only the runs that happened to get there.
     complete = ~np.ma.getmaskarray(values).any(axis=0)
     x, runs = x[complete], checks.finite_floats("samples", values[:, complete])
@@ -71,6 +66,26 @@ def curves(
     return ax
 
 
+def seeds(
+    ax: Axes, x: ArrayLike, samples: ArrayLike, label: str | None = None, **style: Any
+) -> Axes:
+    """Draw every run as a thin line, and their median as a thick one.
+
+    Args:
+        ax: The panel.
+        x: The position of each column.
+        samples: Shape (runs, points). The median is left out wherever a run is masked.
+        label: The legend's text.
+        **style: Passed to ``Axes.plot`` for the median. The runs take its colour.
+    """
+    x, values = _positions_and_runs(checks.finite_floats("x", x), samples)
+    checks.finite_floats("samples", values.compressed())
+    median = np.ma.array(np.median(values.filled(0), 0), mask=np.ma.getmaskarray(values).any(0))
+    (line,) = panel(ax).plot(x, median, label=legend_text(label), **{"zorder": 2.5, **style})
+    ax.plot(x, values.T, color=line.get_color(), linewidth=0.7, alpha=0.45)
+    return ax
+
+
 def exact(
     ax: Axes, y: ArrayLike, label: str | None = None, *, x: ArrayLike | None = None, **style: Any
 ) -> Axes:
@@ -88,3 +103,13 @@ def exact(
     for i, level in enumerate(heights.compressed()):
         ax.axhline(level, label=None if i else legend_text(label), **style)
     return ax
+
+
+def _positions_and_runs(x: ArrayLike | None, samples: ArrayLike) -> tuple[Floats, Any]:
+    values = checks.masked_floats("samples", samples)
+    if values.ndim != 2:
+        raise ValueError(f"samples must have shape (runs, points), not {values.shape}")
+    x = np.arange(1, values.shape[1] + 1) if x is None else checks.finite_floats("x", x)
+    if x.shape != values.shape[1:]:
+        raise ValueError(f"x has {x.size} points, but each run has {values.shape[1]}")
+    return x, values

@@ -5,16 +5,23 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.patches import Circle, FancyArrowPatch, FancyBboxPatch
-from matplotlib.path import Path
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.types import Label
-from rlnotes.display.style import COLOURS, GREY, INK, PALE, WIDTH, axes, legend_text, literal, panel
+from rlnotes.display.style import (
+    COLOURS,
+    GREY,
+    INK,
+    PALE,
+    WIDTH,
+    Axes,
+    axes,
+    legend_text,
+    literal,
+    panel,
+)
 from rlnotes.problems.mdp import MDP, require_mdp
 
-_MOST_STATES = 25
 _RADIUS = 0.19
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)))
 
@@ -39,8 +46,7 @@ def diagram(
         notes: Text to write under some of the states, such as their values.
         ax: The panel; by default, a new figure.
     """
-    if require_mdp(mdp).n_states > _MOST_STATES:
-        raise ValueError(f"a diagram holds at most {_MOST_STATES} states, not {mdp.n_states:,}")
+    checks.at_most("the number of states to draw", require_mdp(mdp).n_states, limits.DIAGRAM_STATES)
     places = _places(mdp, positions)
     notes = {} if notes is None else checks.mapping("notes", notes, "state to text")
     below = {mdp.states.index(state): note for state, note in notes.items()}
@@ -131,6 +137,9 @@ def _pen(mdp: MDP, a: int) -> dict[str, Any]:
 
 
 def _draw_arrow(ax: Axes, curve: list[complex], pen: dict[str, Any]) -> None:
+    from matplotlib.patches import FancyArrowPatch
+    from matplotlib.path import Path
+
     kind = Path.CURVE3 if len(curve) == 3 else Path.CURVE4
     points = [(p.real, p.imag) for p in curve]
     path = Path(points, [Path.MOVETO] + [kind] * (len(curve) - 1))
@@ -148,6 +157,8 @@ def _write(ax: Axes, spot: complex, outward: complex, text: str, colour: str) ->
 
 
 def _draw_state(ax: Axes, place: complex, label: Label, terminal: bool) -> None:
+    from matplotlib.patches import Circle, FancyBboxPatch
+
     x, y, half = place.real, place.imag, 0.8 * _RADIUS
     if terminal:
         corner, box = (x - half, y - half), "round,pad=0.02"

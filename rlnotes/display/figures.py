@@ -1,20 +1,20 @@
 """Finish a figure and put it on the page."""
 
+from __future__ import annotations
+
 import base64
 import io
 import os
+import sys
 from html import escape
-from typing import Any
-
-import matplotlib.pyplot as plt
-from IPython.core.interactiveshell import InteractiveShell
-from IPython.display import Markdown, display
-from matplotlib.axes import Axes
-from matplotlib.backends.backend_agg import FigureCanvasAgg
-from matplotlib.figure import Figure
-from PIL import Image
+from typing import TYPE_CHECKING, Any
 
 from rlnotes.core import checks
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+    from PIL.Image import Image
 
 DPI = 150
 _CSS_PIXELS_PER_INCH = 100
@@ -32,10 +32,10 @@ def show(drawing: Axes | Figure, *, caption: str = "", alt: str = "") -> None:
     """
     caption, alt = checks.text("caption", caption), checks.text("alt", alt)
     picture = render(drawing)
-    bundle = {"image/png": encode(picture, "png"), "text/plain": "<figure>"}
+    bundle = {"text/plain": "<figure>"}
     if building_book():  # the builder would drop the alt text of a bare PNG
         bundle["text/html"] = image_tag(picture, alt)
-    show_bundle(bundle, image_metadata(picture, alt))
+    show_bundle(bundle, picture, alt)
     show_caption(caption)
 
 
@@ -52,20 +52,40 @@ def show_caption(caption: str) -> None:
 
 def show_markdown(text: str) -> None:
     """Show ``text`` typeset, or in a script as it is."""
-    display(Markdown(text) if InteractiveShell.initialized() else text)
+    if _in_notebook():
+        from IPython.display import Markdown, display
+
+        display(Markdown(text))
+    else:
+        print(text)
 
 
-def show_bundle(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
-    """Show one output in several media. In a script, IPython would print every byte of them."""
-    if InteractiveShell.initialized():
+def show_bundle(bundle: dict[str, Any], picture: Image | None = None, alt: str = "") -> None:
+    """Show one output in several media, with any ``picture`` as a PNG. A script gets the text."""
+    metadata = {}
+    if picture is not None:
+        bundle = bundle | {"image/png": encode(picture, "png")}
+        metadata["image/png"] = {"width": shown_size(picture)[0], "alt": " ".join(alt.split())}
+    if _in_notebook():
+        from IPython.display import display
+
         display(bundle, metadata=metadata, raw=True)
     else:
         print(bundle["text/plain"])
 
 
-def render(drawing: Any) -> Image.Image:
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")  # a script need not have it, and should not wait for it
+    return ipython is not None and ipython.get_ipython() is not None
+
+
+def render(drawing: Any) -> Image:
     """The pixels of the figure that ``drawing`` belongs to. The figure is closed."""
-    if not isinstance(drawing, (Axes, Figure)):
+    import matplotlib.pyplot as plt
+    from matplotlib.backends.backend_agg import FigureCanvasAgg
+    from PIL.Image import frombytes
+
+    if not isinstance(drawing, (plt.Axes, plt.Figure)):
         raise ValueError(f"expected a matplotlib figure or panel, not a {type(drawing).__name__}")
     figure = drawing.figure.figure
     plt.close(figure)
@@ -74,38 +94,33 @@ def render(drawing: Any) -> Image.Image:
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
     size = canvas.get_width_height()
-    return Image.frombytes("RGBA", size, bytes(canvas.buffer_rgba())).convert("RGB")
+    return frombytes("RGBA", size, bytes(canvas.buffer_rgba())).convert("RGB")
 
 
-def encode(picture: Image.Image, file_format: str, **options: Any) -> bytes:
+def encode(picture: Image, file_format: str, **options: Any) -> bytes:
     """``picture`` as the contents of an image file."""
     buffer = io.BytesIO()
     picture.save(buffer, file_format, **options)
     return buffer.getvalue()
 
 
-def image_address(picture: Image.Image) -> str:
+def image_address(picture: Image) -> str:
     """``picture`` as a compact data URL."""
     data = encode(picture, "webp", lossless=True, quality=50, method=3)
     return "data:image/webp;base64," + base64.b64encode(data).decode()
 
 
-def image_tag(picture: Image.Image, alt: str) -> str:
+def image_tag(picture: Image, alt: str) -> str:
     """Self-contained HTML for ``picture``."""
     width, height = shown_size(picture)
     text = escape(" ".join(alt.split()))
     return f'<img src="{image_address(picture)}" alt="{text}" width="{width}" height="{height}">'
 
 
-def shown_size(picture: Image.Image) -> tuple[int, int]:
+def shown_size(picture: Image) -> tuple[int, int]:
     """The width and height on the page. There are more pixels, for sharp screens."""
     width, height = (round(side * _CSS_PIXELS_PER_INCH / DPI) for side in picture.size)
     return width, height
-
-
-def image_metadata(picture: Image.Image, alt: str) -> dict[str, Any]:
-    """What Jupyter and the book need to know about a PNG output."""
-    return {"image/png": {"width": shown_size(picture)[0], "alt": " ".join(alt.split())}}
 
 
 def _add_legend(figure: Figure) -> None:

@@ -4,14 +4,12 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
-from matplotlib.axes import Axes
-from matplotlib.colors import to_rgba
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks, frames
 from rlnotes.core.tables import MOST_DIGITS
 from rlnotes.core.types import Bools, Floats
-from rlnotes.display.style import GREY, INK, RED, WIDTH, axes, legend_text, panel, shades
+from rlnotes.display.style import GREY, INK, RED, WIDTH, Axes, axes, legend_text, panel, shades
 from rlnotes.envs.grids import CLIFF, GOAL, MOVES, START, WALL, Cell, GridWorld
 from rlnotes.problems.policies import PolicyLike, policy_table
 
@@ -39,6 +37,8 @@ def grid(
         limits: The values at the two ends of the shading, to keep it steady under a slider.
         ax: The panel; by default, a new figure.
     """
+    from matplotlib.colors import to_rgba
+
     if not isinstance(world, GridWorld):
         raise ValueError("only a gridworld can be drawn as a grid; try diagram")
     marks = np.array([list(row) for row in world.layout])

@@ -4,12 +4,12 @@ The labels, titles and legend texts given to these functions are drawn as plain 
 are a ``Formula``. The ``settings`` that go to ``Axes.set`` follow matplotlib's own rules.
 """
 
+from rlnotes.core import public as _public
 from rlnotes.display.choices import policy
-from rlnotes.display.curves import band, curves, exact
+from rlnotes.display.curves import band, curves, exact, seeds
 from rlnotes.display.diagram import diagram
 from rlnotes.display.grid import grid
 from rlnotes.display.search_tree import search_tree
-from rlnotes.display.seeds import seeds
 from rlnotes.display.style import (
     AMBER,
     BLUE,
@@ -19,35 +19,25 @@ from rlnotes.display.style import (
     INK,
     PURPLE,
     RED,
-    SHADES,
     SKY,
     Formula,
     axes,
     panels,
     use_style,
 )
+from rlnotes.display.style import colour_map as _colour_map
 
-__all__ = [
-    "AMBER",
-    "BLUE",
-    "COLOURS",
-    "GREEN",
-    "GREY",
-    "INK",
-    "PURPLE",
-    "RED",
-    "SHADES",
-    "SKY",
-    "Formula",
-    "axes",
-    "band",
-    "curves",
-    "diagram",
-    "exact",
-    "grid",
-    "panels",
-    "policy",
-    "search_tree",
-    "seeds",
-    "use_style",
-]
+_public.publish(globals(), "SHADES")
+
+
+def __getattr__(name: str) -> object:
+    if name != "SHADES":  # the one name that cannot exist until matplotlib is loaded
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        return _colour_map()
+    except ModuleNotFoundError as error:  # help() passes over only an AttributeError
+        raise AttributeError(f"SHADES needs matplotlib: {error}") from error
+
+
+def __dir__() -> list[str]:
+    return [*globals(), "SHADES"]

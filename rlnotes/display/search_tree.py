@@ -1,14 +1,13 @@
 """A search tree, drawn from the root down."""
 
 import numpy as np
-from matplotlib.axes import Axes
 
 from rlnotes.core import checks
+from rlnotes.core.limits import TREE_LEVELS
 from rlnotes.core.types import Floats, Ints
-from rlnotes.display.style import GREY, INK, axes, literal, panel, shades
+from rlnotes.display.style import GREY, INK, Axes, axes, literal, panel, shades
 from rlnotes.planning.mcts import TreeSearch
 
-_MOST_LEVELS = 100
 _NARROWEST_WITH_TEXT = 1 / 14
 
 
@@ -32,7 +31,7 @@ def search_tree(
     """
     if not isinstance(search, TreeSearch) or search.q.ndim != 1:
         raise ValueError("search_tree draws the result of one call of rl.mcts")
-    depth, nodes = checks.count("depth", depth, most=_MOST_LEVELS), search.nodes
+    depth, nodes = checks.count("depth", depth, most=TREE_LEVELS), search.nodes
     ax = axes(height=0.5 + 0.95 * depth) if ax is None else panel(ax)
     x, width, level = _places(search, depth)
     shown = np.flatnonzero(level > 0)

@@ -1,38 +1,29 @@
 """The look that all of the book's figures share."""
 
-from typing import Any
+import functools
+from typing import TYPE_CHECKING, Any
 
-import matplotlib as mpl
-import matplotlib.pyplot as plt
-from cycler import cycler
-from matplotlib.axes import Axes
-from matplotlib.colors import LinearSegmentedColormap, Normalize
-
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.types import Floats
 
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+else:
+    Axes = Any
+
 # Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
-COLOURS = BLUE, RED, GREEN, AMBER, PURPLE, SKY = (
-    "#0072B2",
-    "#D55E00",
-    "#009E73",
-    "#E69F00",
-    "#CC79A7",
-    "#56B4E9",
-)
+COLOURS = "#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9"
+BLUE, RED, GREEN, AMBER, PURPLE, SKY = COLOURS
 INK, GREY, PALE = "#222222", "#777777", "#E6E6E6"
-SHADES = LinearSegmentedColormap.from_list("rlnotes", ["#FFFFFF", SKY])
 
 # Narrow figures with large type stay legible when a phone halves them.
 WIDTH, HEIGHT = 6.6, 3.5
-_MOST_PANELS, _MOST_INCHES = 100, 100
 _STYLE: dict[Any, Any] = {
     "figure.figsize": (WIDTH, HEIGHT),
     "figure.constrained_layout.use": True,
     "figure.facecolor": "white",
     "font.size": 11.5,
     "axes.titlesize": 11.5,
-    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.edgecolor": GREY,
@@ -55,7 +46,9 @@ _STYLE: dict[Any, Any] = {
 
 def use_style() -> None:
     """Give every later matplotlib figure the book's type, palette and size."""
-    mpl.rcParams.update(_STYLE)
+    import matplotlib as mpl
+
+    mpl.rcParams.update(_STYLE | {"axes.prop_cycle": mpl.rcsetup.cycler(color=COLOURS)})
 
 
 def axes(*, height: float = HEIGHT, **settings: Any) -> Axes:
@@ -74,12 +67,14 @@ def panels(
 
     ``settings`` go to every panel. With ``sharey``, only the left panels show the y label.
     """
+    import matplotlib.pyplot as plt
+
     if not titles or not all(isinstance(title, str) for title in titles):
         raise ValueError('give each panel a title, as in panels("Bias", "Variance")')
-    checks.count("the number of panels", len(titles), most=_MOST_PANELS)
-    columns = checks.count("columns", columns or len(titles), most=_MOST_PANELS)
-    if height is not None and checks.positive("height", height) > _MOST_INCHES:
-        raise ValueError(f"height is in inches, and the limit is {_MOST_INCHES}")
+    checks.count("the number of panels", len(titles), most=limits.PANELS)
+    columns = checks.count("columns", columns or len(titles), most=limits.PANELS)
+    if height is not None and checks.positive("height", height) > limits.FIGURE_INCHES:
+        raise ValueError(f"height is in inches, and the limit is {limits.FIGURE_INCHES}")
     if sharey not in ("row", "col", "all", "none"):
         checks.flag("sharey", sharey)
     rows = -(-len(titles) // columns)
@@ -98,19 +93,31 @@ def panels(
 
 def panel(ax: Axes) -> Axes:
     """``ax``, which must be one panel."""
+    from matplotlib.axes import Axes
+
     if not isinstance(ax, Axes):
         raise ValueError(f"ax must be a panel, as from rl.plot.axes(), not a {type(ax).__name__}")
     return ax
 
 
-def shades(values: Floats, limits: tuple[float, float] | None) -> Any:
-    """A colour for each value. ``limits`` are the values at the two ends of the shading."""
-    if limits is None:
-        return SHADES(Normalize()(values))
-    low, high = checks.pair("limits", limits)
+@functools.cache
+def colour_map() -> Any:
+    """The shading of values, from white to blue."""
+    from matplotlib.colors import LinearSegmentedColormap
+
+    return LinearSegmentedColormap.from_list("rlnotes", ["#FFFFFF", SKY])
+
+
+def shades(values: Floats, ends: tuple[float, float] | None) -> Any:
+    """A colour for each value. ``ends`` are the values at the two ends of the shading."""
+    from matplotlib.colors import Normalize
+
+    if ends is None:
+        return colour_map()(Normalize()(values))
+    low, high = checks.pair("limits", ends)
     if low > high:
-        raise ValueError(f"limits must be (low, high), not {limits!r}")
-    return SHADES(Normalize(low, high)(values))
+        raise ValueError(f"limits must be (low, high), not {ends!r}")
+    return colour_map()(Normalize(low, high)(values))
 
 
 class Formula(str):
