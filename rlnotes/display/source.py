@@ -2,8 +2,10 @@
 
 import ast
 import inspect
+import itertools
 import sys
 import textwrap
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -14,7 +16,8 @@ def show_source(*functions: Callable[..., Any]) -> None:
     """Show the package's own source for ``functions``. For a learner, that is its loop.
 
     The listing can be pasted into a cell, changed and run: it comes with the imports that it
-    needs, and without its decorators and type annotations.
+    needs, and without its decorators and type annotations. The listings of the learners, and all
+    those in the book, import only public names. Others may need a helper from a private module.
     """
     show_markdown(f"```python\n{listing(*functions)}\n```")
 
@@ -23,15 +26,21 @@ def listing(*functions: Callable[..., Any]) -> str:
     """The text that :func:`show_source` shows."""
     originals = list(map(_original, functions))
     shown = {function.__name__ for function in originals}
-    imports, bodies = set(), []
-    for function in originals:
-        body = _bare_source(function)
+    bodies = list(map(_bare_source, originals))
+    modules, members = set(), defaultdict(set)
+    for function, body in zip(originals, bodies, strict=True):
         used = {node.id for node in ast.walk(ast.parse(body)) if isinstance(node, ast.Name)}
-        used -= shown | set(function.__code__.co_varnames)
-        imports |= {_import_line(function, name) for name in used & set(function.__globals__)}
-        bodies.append(body)
-    header = "\n".join(sorted(imports, key=lambda line: (line.startswith("from"), line)))
-    return "\n\n\n".join(filter(None, [header, *bodies]))
+        for name in (used - shown - set(function.__code__.co_varnames)) & set(function.__globals__):
+            value = function.__globals__[name]
+            if home := _public_home(name, value, function):
+                members[home].add(name)
+            elif inspect.ismodule(value):
+                alias = "" if value.__name__ == name else f" as {name}"
+                modules.add(f"import {value.__name__}{alias}")
+            else:
+                members[function.__module__].add(name)
+    imports = [f"from {home} import {', '.join(sorted(members[home]))}" for home in sorted(members)]
+    return "\n\n\n".join(filter(None, ["\n".join(sorted(modules) + imports), *bodies]))
 
 
 def _original(function: Any) -> Any:
@@ -60,11 +69,15 @@ def _bare_source(function: Any) -> str:
     return "\n".join(lines)
 
 
-def _import_line(function: Any, name: str) -> str:
-    value = function.__globals__[name]
-    if inspect.ismodule(value):
-        package, _, last = value.__name__.rpartition(".")
-        alias = "" if last == name else f" as {name}"
-        return f"from {package} import {last}{alias}" if package else f"import {last}{alias}"
-    defined_elsewhere = inspect.isfunction(value) and value.__name__ == name
-    return f"from {(value if defined_elsewhere else function).__module__} import {name}"
+def _public_home(name: str, value: Any, user: Any) -> str | None:
+    """The public module, a library's or ours, that offers ``value`` as ``name``."""
+    origin = value.__name__ if inspect.ismodule(value) else getattr(value, "__module__", None) or ""
+    homes = ["rlnotes", "rlnotes.parts"]
+    if not origin.startswith("rlnotes"):
+        homes[:0] = itertools.accumulate(origin.split("."), "{}.{}".format)
+    if user.__module__.startswith("rlnotes.deep."):  # no other listing may need JAX
+        homes += ["rlnotes.deep", "rlnotes.deep.parts"]
+    for home in filter(sys.modules.get, homes):
+        if vars(sys.modules[home]).get(name, ...) is value:
+            return home
+    return None
