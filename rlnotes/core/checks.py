@@ -168,6 +168,22 @@ def masked_floats(name: str, values: Any) -> np.ma.MaskedArray:
     return np.ma.asarray(values, dtype=np.float64)
 
 
+def increasing(name: str, values: Any, unit: str = "", last: int = limits.COUNT) -> Any:
+    """``values`` as rising floats or, with a ``unit`` to count, as rising ints up to ``last``."""
+    points = finite_floats(name, values)
+    if points.ndim != 1 or (np.diff(points) <= 0).any() or (unit and (points % 1).any()):
+        kind = f"whole numbers of {unit}" if unit else "numbers"
+        raise ValueError(f"{name} must be an increasing list of {kind}")
+    if unit and ((points < 0) | (points > last)).any():
+        raise ValueError(f"{name} must lie between 0 and {last:,} {unit}")
+    return points.astype(np.int64) if unit else points
+
+
+def is_sparse(given: Any) -> bool:
+    """Whether ``given`` is one of SciPy's sparse arrays or matrices, without importing SciPy."""
+    return hasattr(type(given), "tocoo")
+
+
 def pair(name: str, values: Any) -> tuple[float, float]:
     """``values`` as two finite floats."""
     array = finite_floats(name, values)

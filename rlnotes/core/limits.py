@@ -12,6 +12,10 @@ LABELS = 50_000_000
 PAIRS = 100_000_000
 LISTED = 1_000_000  # states, policies or paths that Python lists one by one
 BUILT_OUTCOMES = 20_000_000  # in a model that is built on request, or counted from experience
+LISTED_OUTCOMES = 10_000_000  # where Python lists them row by row
+RANDOM_OUTCOMES = 100_000_000
+GAMBLERS_GOAL = 2_000  # two million outcomes
+GROWTH = 1e50  # the Riccati equation's solution takes its fourth power
 
 # Runs
 STEPS = 10**9  # in a run or a sweep; the agents with networks count in 32 bits

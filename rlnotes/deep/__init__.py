@@ -1,6 +1,6 @@
 """Deep reinforcement learning in JAX. Use it as ``from rlnotes import deep``."""
 
-from rlnotes.deep import requirements  # noqa: F401
+from rlnotes.deep import requirements
 
 # isort: split
 

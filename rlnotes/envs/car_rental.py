@@ -3,13 +3,12 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy import special
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.types import Floats
 from rlnotes.problems.mdp import MDP
 
-_MOST_ENTRIES = 12_000_000
+_TAIL_TERMS = 200  # more add nothing, at any capacity that the limit allows
 
 
 def car_rental(
@@ -42,11 +41,8 @@ def car_rental(
     capacity = checks.count("capacity", capacity)
     max_move = min(checks.count("max_move", max_move, least=0), capacity)
     price, move_cost = checks.number("price", price), checks.number("move_cost", move_cost)
-    if (entries := (capacity + 1) ** 4 * (2 * max_move + 1)) > _MOST_ENTRIES:
-        raise ValueError(
-            f"this model would have {entries:,} probabilities and the limit is "
-            f"{_MOST_ENTRIES:,}; lower capacity or max_move"
-        )
+    size, advice = (capacity + 1) ** 4 * (2 * max_move + 1), "lower capacity or max_move"
+    checks.at_most("the number of probabilities", size, limits.BUILT_OUTCOMES, advice)
     means = zip(_two_means("requests", requests), _two_means("returns", returns), strict=True)
     (day_1, rented_1), (day_2, rented_2) = (_one_site(capacity, *site) for site in means)
 
@@ -82,6 +78,6 @@ def _one_site(capacity: int, requests: float, returns: float) -> tuple[Floats, F
 
 def _capped_poisson(mean: float, cap: int) -> Floats:
     """The distribution of min(N, cap) for a Poisson number N."""
-    n = np.arange(cap)
-    below = np.exp(special.xlogy(n, mean) - mean - special.gammaln(n + 1))
-    return np.append(below, special.pdtrc(cap - 1, mean) if cap else 1.0)
+    chances = np.cumprod(np.append(np.exp(-mean), mean / np.arange(1, cap + _TAIL_TERMS)))
+    # A small tail would lose its digits in a subtraction from 1.
+    return np.append(chances[:cap], chances[cap:].sum() if mean < cap else 1 - chances[:cap].sum())

@@ -6,17 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Floats, Rng
 from rlnotes.problems.mdp import MDP
-
-_MOST_GRID_ENTRIES = 20_000_000
-
-
-_LARGEST_GROWTH = 1e50  # the Riccati equation's solution takes its fourth power
 
 
 @compilable
@@ -53,8 +47,8 @@ class LinearQuadratic:
     gamma: float = 0.8
 
     def __post_init__(self) -> None:
-        if abs(checks.number("growth", self.growth)) > _LARGEST_GROWTH:
-            raise ValueError(f"growth must be at most {_LARGEST_GROWTH:g} in size")
+        if abs(checks.number("growth", self.growth)) > limits.GROWTH:
+            raise ValueError(f"growth must be at most {limits.GROWTH:g} in size")
         checks.positive("effort", self.effort)
         checks.non_negative("noise", self.noise)
         if checks.fraction("gamma", self.gamma) == 1:
@@ -110,15 +104,14 @@ class LinearQuadratic:
 
         Both are increasing lists of numbers, and become the labels.
         """
-        s, a = _increasing("states", states), _increasing("actions", actions)
-        if (entries := len(s) ** 2 * len(a)) > _MOST_GRID_ENTRIES:
-            raise ValueError(
-                f"this grid has {entries:,} transitions, and the limit is {_MOST_GRID_ENTRIES:,}"
-            )
+        s, a = checks.increasing("states", states), checks.increasing("actions", actions)
+        if not (size := len(s) ** 2 * len(a)):
+            raise ValueError("states and actions must each be an increasing list, and not empty")
+        checks.at_most("this grid's number of transitions", size, limits.BUILT_OUTCOMES)
         edges = np.concatenate([[-np.inf], (s[:-1] + s[1:]) / 2, [np.inf]])
         means, rewards = self.simulator.outcome(s[:, None], a, 0)
         gaps = edges - means[..., None]
-        below = ndtr(gaps / self.noise) if self.noise else (gaps >= 0).astype(np.float64)
+        below = _normal_cdf(gaps / self.noise) if self.noise else (gaps >= 0).astype(np.float64)
         return MDP.from_arrays(
             np.maximum(np.diff(below), 0),
             rewards,
@@ -129,8 +122,7 @@ class LinearQuadratic:
         )
 
 
-def _increasing(name: str, values: ArrayLike) -> Floats:
-    points = checks.finite_floats(name, values)
-    if points.ndim != 1 or not len(points) or (np.diff(points) <= 0).any():
-        raise ValueError(f"{name} must be an increasing list of numbers")
-    return points
+def _normal_cdf(x: Floats) -> Floats:
+    """By erfc, which keeps the digits of the lower tail."""
+    tails = map(math.erfc, (x / -math.sqrt(2)).ravel().data)
+    return np.fromiter(tails, np.float64, x.size).reshape(x.shape) / 2

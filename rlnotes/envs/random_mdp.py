@@ -1,13 +1,14 @@
 """Random models, on which a claim cannot hold by the luck of a chosen example."""
 
-import numpy as np
-from scipy import sparse
+from typing import Any
 
-from rlnotes.core import checks
+import numpy as np
+
+from rlnotes.core import checks, limits
 from rlnotes.core.types import Seed
 from rlnotes.problems.mdp import MDP
-
-_MOST_OUTCOMES = 100_000_000
+from rlnotes.problems.model_input import read_labels
+from rlnotes.problems.outcomes import Outcomes
 
 
 def random_mdp(
@@ -19,9 +20,14 @@ def random_mdp(
     """
     S, A = checks.count("n_states", n_states), checks.count("n_actions", n_actions)
     k, rng = checks.count("successors", successors), checks.generator(rng)
-    checks.count("n_states × n_actions × successors", S * A * k, most=_MOST_OUTCOMES)
+    checks.count("n_states × n_actions × successors", S * A * k, most=limits.RANDOM_OUTCOMES)
     weights = rng.exponential(size=(S * A, k))
     weights /= weights.sum(axis=1, keepdims=True)
-    places = np.repeat(np.arange(S * A), k), rng.integers(S, size=S * A * k)
-    P = sparse.csr_array((weights.ravel(), places), shape=(S * A, S))
-    return MDP.from_arrays(P, rng.standard_normal((S, A)), gamma=gamma, order="state-first")
+    entry = np.repeat(np.arange(S * A) * S, k) + rng.integers(S, size=S * A * k)
+    order = np.argsort(entry, kind="stable")
+    first = np.diff(entry[order], prepend=-1) > 0  # a state that is drawn twice is one outcome
+    pair, next_state = np.divmod(entry[order[first]], S)
+    chance: Any = np.bincount(np.cumsum(first) - 1, weights.ravel()[order])
+    reward, ends = rng.standard_normal(S * A)[pair], np.zeros(len(pair), dtype=bool)
+    outcomes = Outcomes(*np.divmod(pair, A), next_state, chance, reward, ends)
+    return MDP(outcomes, read_labels(None, S, "state"), read_labels(None, A, "action"), gamma=gamma)

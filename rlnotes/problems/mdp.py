@@ -3,20 +3,21 @@
 import copy
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
-from scipy import sparse
 
-from rlnotes.core import checks, stopping
+from rlnotes.core import checks, limits, stopping
 from rlnotes.core.labels import Labels
 from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.core.types import Bools, Floats, Ints, Label, Rng, Step
 from rlnotes.problems import gymnasium_tables, model_arrays, model_input
 from rlnotes.problems.outcomes import Outcomes, Simulator, last_steps, simulator, validated
 
+if TYPE_CHECKING:
+    from scipy import sparse
+
 _Array = TypeVar("_Array", bound=np.ndarray)
-_MOST_DENSE_ENTRIES = 50_000_000
 
 
 class MDP(ShownAsTable):
@@ -179,7 +180,7 @@ class MDP(ShownAsTable):
         return changed
 
     @cached_property
-    def P(self) -> sparse.csr_array:
+    def P(self) -> "sparse.csr_array":
         """Transition probabilities, sparse with shape (S*A, S). Pair (s, a) is row s*A + a.
 
         With ``R`` it describes the whole problem to any solver. Arrays cannot mark an outcome as
@@ -187,12 +188,7 @@ class MDP(ShownAsTable):
         CliffWalking and Taxi, ``P``, ``R`` and ``dense_P()`` have S + 1 states. The extra last
         one stands for the end: it stays put and pays 0.
         """
-        o, n = self.outcomes, self._n_exported
-        if n > self.n_states:
-            leaves = o.terminated & ~self.terminal[o.next_state]
-            o = o._replace(next_state=np.where(leaves, n - 1, o.next_state))
-            o = o.joined(last_steps(np.array([n - 1]), self.n_actions))
-        matrix = o.matrix((n, self.n_actions))
+        matrix = self._exported().matrix((self._n_exported, self.n_actions))
         _frozen(matrix.data)
         return matrix
 
@@ -211,16 +207,23 @@ class MDP(ShownAsTable):
         o = self.outcomes
         return self.n_states + int((o.terminated & o.restless(self.n_states)[o.next_state]).any())
 
+    def _exported(self) -> Outcomes:
+        """The outcomes, with episodes ending in the extra state if there is one."""
+        o, end = self.outcomes, self.n_states
+        if self._n_exported == end:
+            return o
+        leaves = o.terminated & ~self.terminal[o.next_state]
+        o = o._replace(next_state=np.where(leaves, end, o.next_state))
+        return o.joined(last_steps(np.array([end]), self.n_actions))
+
     def dense_P(self) -> Floats:
         """``P``, with any extra state, as an (S, A, S) array of at most 50 million entries."""
-        n = self._n_exported
-        entries = n**2 * self.n_actions
-        if entries > _MOST_DENSE_ENTRIES:
-            raise ValueError(
-                f"a dense P would have {entries:,} entries and the limit is "
-                f"{_MOST_DENSE_ENTRIES:,}; use the sparse .P"
-            )
-        return self.P.toarray().reshape(n, self.n_actions, n)
+        o, n, A = self._exported(), self._n_exported, self.n_actions
+        checks.at_most("a dense P's size", n * A * n, limits.DENSE_ENTRIES, "use the sparse .P")
+        entry = (o.state * A + o.action) * n + o.next_state
+        return (
+            np.bincount(entry, o.probability, n * A * n).astype(float, copy=False).reshape(n, A, n)
+        )
 
     def transitions(self) -> list[tuple[Label, Label, Label, float, float, bool]]:
         """The rows that :meth:`from_transitions` takes, leaving out terminal states."""

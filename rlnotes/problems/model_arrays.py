@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from rlnotes.core import checks, frames
 from rlnotes.core.labels import Labels
@@ -48,7 +47,7 @@ def read_arrays(
     states = None if states is None else Labels(states, "state")
     matrix, n_actions = _pair_matrix("P", _blocks("P", P, states), order)
     n_states = matrix.shape[1]
-    row, next_state = (index.astype(np.int64) for index in matrix.coords)
+    row, next_state, chance = _entries(matrix)
     if order == "state-first":
         state, action = np.divmod(row, n_actions)
     else:
@@ -58,7 +57,7 @@ def read_arrays(
     states = read_labels(states, n_states, "state")
     actions = read_labels(actions, n_actions, "action")
     R = frames.in_order("R", R, states, actions)
-    if sparse.issparse(R) and R.shape == (n_states, n_actions):
+    if checks.is_sparse(R) and R.shape == (n_states, n_actions):
         R = R.toarray()
     if not _is_sparse(R):
         R = checks.floats("R", R)
@@ -68,11 +67,11 @@ def read_arrays(
         paid, _ = _pair_matrix("R", R, order)
         if paid.shape != matrix.shape:
             raise ValueError("R has a reward for each transition, so it must have the shape of P")
-        paid = paid.tocsr()
+        paid = paid.tocsr() if checks.is_sparse(paid) else paid
 
         def reward(s: Ints, a: Ints, s_next: Ints) -> Floats:
             row = s * n_actions + a if order == "state-first" else a * n_states + s
-            return paid[row, s_next].astype(np.float64) if len(s) else np.zeros(0)
+            return np.asarray(paid[row, s_next], np.float64).ravel() if len(s) else np.zeros(0)
 
     elif R.shape == (n_states, n_actions):
 
@@ -81,7 +80,7 @@ def read_arrays(
 
     elif R.shape == (n_states,):
         paying = ends & terminal_rewards.pays(R)
-        live = _possible(state, action, next_state, matrix.data, R[state])
+        live = _possible(state, action, next_state, chance, R[state])
         outcomes = terminal_rewards.paid_on_leaving(live, R, paying, n_actions)
         return Model(outcomes, states, actions, ends, ends & ~paying)
     else:
@@ -89,7 +88,7 @@ def read_arrays(
             f"R must have shape (S, A) = {(n_states, n_actions)} to match P, not {R.shape}"
             + ". For a reward in each row of P, give pairs=" * (R.shape == matrix.shape[:1])
         )
-    given = _possible(state, action, next_state, matrix.data, reward(state, action, next_state))
+    given = _possible(state, action, next_state, chance, reward(state, action, next_state))
     loops = last_steps(np.flatnonzero(ends), n_actions)
     loops = loops._replace(reward=reward(*loops[:3]))
     terminal_rewards.refuse_unpaid(given, loops, ends, states, actions)
@@ -105,7 +104,7 @@ def _read_listed_pairs(
     actions: Iterable[Any] | None,
 ) -> Model:
     """The layout in which P and R have a row for each available pair."""
-    P = P if sparse.issparse(P) else checks.floats("P", P)
+    P = P if checks.is_sparse(P) else checks.floats("P", P)
     R, indices = checks.floats("R", R), checks.finite_floats("pairs", pairs)
     if P.ndim != 2 or not all(P.shape) or R.shape != P.shape[:1] or indices.shape != (2, len(R)):
         raise ValueError(
@@ -122,14 +121,22 @@ def _read_listed_pairs(
     )
     for kind, column, labels in zip(("state", "action"), indices, (states, actions), strict=True):
         checks.index(f"each {kind} in pairs", int(column.max()), len(labels))
-    matrix, (state, action) = sparse.coo_array(P), indices.astype(np.int64)
-    row, next_state = (index.astype(np.int64) for index in matrix.coords)
+    (row, next_state, chance), (state, action) = _entries(P), indices.astype(np.int64)
     ends = read_terminal(terminal, states)
-    given = _possible(state[row], action[row], next_state, matrix.data, R[row])
+    given = _possible(state[row], action[row], next_state, chance, R[row])
     last = np.flatnonzero(ends[state])
     loops = _possible(state[last], action[last], state[last], np.ones(len(last)), R[last])
     terminal_rewards.refuse_unpaid(given, loops, ends, states, actions)
     return Model(given, states, actions, ends, ends)
+
+
+def _entries(matrix: Any) -> tuple[Ints, Ints, Any]:
+    """The row, column and value of what a dense or a sparse matrix holds."""
+    if checks.is_sparse(matrix):
+        listed = matrix.tocoo()
+        return listed.row.astype(np.int64), listed.col.astype(np.int64), listed.data
+    row, column = np.nonzero(matrix)
+    return row, column, matrix[row, column]
 
 
 def _possible(state: Ints, action: Ints, next_state: Ints, chance: Any, reward: Floats) -> Outcomes:
@@ -155,16 +162,18 @@ def _blocks(name: str, given: Any, states: Labels | None) -> Any:
 
 def _is_sparse(given: Any) -> bool:
     listed = isinstance(given, (list, tuple))
-    return sparse.issparse(given) or (listed and any(map(sparse.issparse, given)))
+    return checks.is_sparse(given) or (listed and any(map(checks.is_sparse, given)))
 
 
 def _pair_matrix(name: str, given: Any, order: str) -> tuple[Any, int]:
-    """``given`` as a sparse matrix with a row for each pair, and the number of actions."""
-    if sparse.issparse(given):
+    """``given`` as a matrix with a row for each pair, and the number of actions."""
+    if checks.is_sparse(given):
         shape = given.shape
         if order == "state-first" and len(shape) == 2 and all(shape) and shape[0] % shape[1] == 0:
-            return sparse.coo_array(given), shape[0] // shape[1]
+            return given, shape[0] // shape[1]
     elif _is_sparse(given):
+        from scipy import sparse
+
         blocks = [sparse.coo_array(block) for block in given]
         shape = [block.shape for block in blocks]
         if order == "action-first" and set(shape) == {(shape[0][0],) * 2}:
@@ -174,7 +183,7 @@ def _pair_matrix(name: str, given: Any, order: str) -> tuple[Any, int]:
         shape = dense.shape
         state_axis = 0 if order == "state-first" else 1
         if dense.ndim == 3 and dense.size and shape[state_axis] == shape[2]:
-            return sparse.coo_array(dense.reshape(-1, shape[2])), shape[1 - state_axis]
+            return dense.reshape(-1, shape[2]), shape[1 - state_axis]
     raise ValueError(
         f"with order={order!r}, {name} must have {_P_FORMS[order]}; its shape is {shape}"
     )

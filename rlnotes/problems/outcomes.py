@@ -1,15 +1,17 @@
 """The sparse table behind an MDP: everything that can follow each state and action."""
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from rlnotes.core.checks import SUM_TOLERANCE
 from rlnotes.core.compilation import compilable
 from rlnotes.core.labels import Labels, suggestion
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
+
+if TYPE_CHECKING:
+    from scipy import sparse
 
 
 class Outcomes(NamedTuple):
@@ -40,8 +42,10 @@ class Outcomes(NamedTuple):
         restless[self.state[(self.next_state != self.state) | (self.reward != 0)]] = True
         return restless
 
-    def matrix(self, shape: tuple[int, int]) -> sparse.csr_array:
+    def matrix(self, shape: tuple[int, int]) -> "sparse.csr_array":
         """The probability of each next state, terminated or not. Pair (s, a) is row s*A + a."""
+        from scipy import sparse
+
         entries = self.probability, (self.state * shape[1] + self.action, self.next_state)
         return sparse.csr_array(entries, shape=(shape[0] * shape[1], shape[0]))
 

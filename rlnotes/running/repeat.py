@@ -1,22 +1,20 @@
 """Run an experiment on many seeds."""
 
 import os
+import sys
 from collections.abc import Callable
 from concurrent.futures import FIRST_EXCEPTION, Executor, Future, ThreadPoolExecutor, wait
-from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
-from tqdm.auto import tqdm
 
-from rlnotes.core import checks, stopping
+from rlnotes.core import checks, limits, stopping
 from rlnotes.core.copying import Original
+from rlnotes.core.progress import Progress
 from rlnotes.core.types import Bools, Seed
 from rlnotes.running.stacking import bytes_held, stack
 
-_SECONDS_BEFORE_PROGRESS = 2.0
-_MOST_RUNS = 1_000_000
-_MOST_BYTES = 4 * 10**9  # and stacking needs as much again
 _MOST_BATCHES = 200  # enough for a smooth progress bar, and each costs a hand-over
 
 
@@ -48,7 +46,8 @@ def repeat(
         runs: How many runs, up to a million. Their results may take up to 4 GB, as judged by the
             first.
         rng: A seed or a Generator.
-        workers: How many threads; by default one for each core. Only compiled loops gain.
+        workers: How many threads; by default one for each core. Only compiled loops gain. With
+            one worker, or in a browser, the runs take turns in the calling thread.
         executor: Where to run in place of threads: any ``concurrent.futures.Executor``, such as a
             ``ProcessPoolExecutor`` or a Dask client's ``get_executor()``. It is left open.
         progress: Whether to show a bar after two seconds. By default it shows unless the
@@ -66,69 +65,27 @@ def repeat(
             "repeat takes the function first and then its arguments, as in "
             f"repeat(rl.q_learning, env, runs=100, ...), not a {type(experiment).__name__}"
         )
-    runs = checks.count("runs", runs)
-    if runs > _MOST_RUNS:
-        raise ValueError(f"runs is {runs:,}, and the limit is {_MOST_RUNS:,}")
-    if progress is None:
-        progress = os.environ.get("RLNOTES_PROGRESS") != "0"
-    progress = checks.flag("progress", progress)
+    runs = checks.count("runs", runs, most=limits.RUNS)
     call = Original(
         (experiment, args, tuple(kwargs.items())),
         "each run needs its own, so build the object inside the experiment, "
         "or pass a list in place of a generator",
     )
     pool = _executor(executor, workers)
-    entropy = checks.generator(rng).integers(2**63, size=2).tolist()
-    called_off = stopping.new_flag()
-    size = -(-runs // _MOST_BATCHES)
-    futures: list[Future[list[Any]]] = []
+    run = partial(_run, call, checks.generator(rng).integers(2**63, size=2).tolist(), runs)
     try:
-        for first in range(0, runs, size):
-            numbers = range(first, min(first + size, runs))
-            futures.append(pool.submit(_Batch(call, entropy, numbers, runs, called_off)))
-        return stack(_collect(futures, runs, progress))
+        with Progress(progress, total=runs, unit="run") as bar:
+            return stack(_in_turn(run, runs, bar) if pool is None else _on(pool, run, runs, bar))
     finally:
-        called_off[0] = True
-        for future in futures:
-            future.cancel()
-        if executor is None:
+        if pool is not None and pool is not executor:
             pool.shutdown(wait=False)
 
 
-@dataclass(frozen=True)
-class _Batch:
-    """Some of the runs, in a form that can be sent to another process."""
-
-    call: Original[tuple[Callable[..., Any], tuple[Any, ...], tuple[tuple[str, Any], ...]]]
-    entropy: list[int]
-    numbers: range
-    runs: int
-    called_off: Bools
-
-    def __call__(self) -> list[Any]:
-        results = []
-        with stopping.watching(self.called_off):
-            for i in self.numbers:
-                stopping.heed()
-                rng = np.random.default_rng(np.random.SeedSequence(self.entropy, spawn_key=(i,)))
-                experiment, args, kwargs = self.call.copy(rng)
-                results.append(experiment(*args, rng=rng, **dict(kwargs)))
-                if i == 0:
-                    _require_room(self.runs * bytes_held(results[0]))
-        return results
-
-
-def _require_room(size: int) -> None:
-    if size > _MOST_BYTES:
-        raise ValueError(
-            f"judging by the first run, the results would take {size / 1e9:,.1f} GB, and the limit "
-            f"is {_MOST_BYTES / 1e9:g} GB; lower runs, or repeat a function that returns less"
-        )
-
-
-def _executor(given: Executor | None, workers: int | None) -> Executor:
+def _executor(given: Executor | None, workers: int | None) -> Executor | None:
+    """Where to run, or None for the calling thread."""
     if given is None:
-        return ThreadPoolExecutor(_cores() if workers is None else checks.count("workers", workers))
+        workers = _cores() if workers is None else checks.count("workers", workers)
+        return None if workers == 1 or sys.platform == "emscripten" else ThreadPoolExecutor(workers)
     if not isinstance(given, Executor):
         raise ValueError(
             f"executor must be a concurrent.futures.Executor, not a {type(given).__name__}; "
@@ -139,27 +96,56 @@ def _executor(given: Executor | None, workers: int | None) -> Executor:
     return given
 
 
-def _collect(futures: list[Future[list[Any]]], runs: int, progress: bool) -> list[Any]:
+def _cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def _run(call: Original[Any], entropy: list[int], runs: int, i: int) -> Any:
+    stopping.heed()
+    rng = np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(i,)))
+    experiment, args, kwargs = call.copy(rng)
+    result = experiment(*args, rng=rng, **dict(kwargs))
+    if i == 0 and (size := runs * bytes_held(result)) > limits.RESULT_BYTES:
+        raise ValueError(
+            f"judging by the first run, the results would take {size / 1e9:,.1f} GB, and the limit "
+            f"is {limits.RESULT_BYTES / 1e9:g} GB; lower runs, or repeat a function that returns "
+            "less"
+        )
+    return result
+
+
+def _in_turn(run: Callable[[int], Any], runs: int, bar: Progress) -> list[Any]:
+    results = []
+    for i in range(runs):
+        results.append(run(i))
+        bar.advance(1)
+    return results
+
+
+def _on(pool: Executor, run: Callable[[int], Any], runs: int, bar: Progress) -> list[Any]:
     """The results in order, so that the error raised is always that of the first failed run."""
-    with tqdm(
-        total=runs,
-        unit="run",
-        delay=_SECONDS_BEFORE_PROGRESS,
-        miniters=0,
-        leave=False,
-        disable=not progress,
-    ) as bar:
+    called_off, size = stopping.new_flag(), -(-runs // _MOST_BATCHES)
+    futures: list[Future[list[Any]]] = []
+    try:
+        for first in range(0, runs, size):
+            numbers = range(first, min(first + size, runs))
+            futures.append(pool.submit(partial(_batch, run, numbers, called_off)))
         pending = set(futures)
         while pending:
             stopping.heed()  # this study may itself be one run of another
             done, pending = wait(pending, timeout=0.25, return_when=FIRST_EXCEPTION)
             if any(future.exception() for future in done):
                 break
-            bar.update(sum(len(future.result()) for future in done))
-    return [result for future in futures for result in future.result()]
+            bar.advance(sum(len(future.result()) for future in done))
+        return [result for future in futures for result in future.result()]
+    finally:
+        called_off[0] = True
+        for future in futures:
+            future.cancel()
 
 
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+def _batch(run: Callable[[int], Any], numbers: range, called_off: Bools) -> list[Any]:
+    with stopping.watching(called_off):
+        return [run(i) for i in numbers]

@@ -100,10 +100,11 @@ def test_an_error_stops_the_study():
 @pytest.mark.parametrize(
     ("delay", "variable", "shows"), [(0.01, "1", True), (0.01, "0", False), (1e3, "1", False)]
 )
-def test_the_bar_shows_only_on_long_runs(monkeypatch, capsys, delay, variable, shows):
-    monkeypatch.setattr("rlnotes.running.repeat._SECONDS_BEFORE_PROGRESS", delay)
+@pytest.mark.parametrize("workers", [1, 2])
+def test_the_bar_shows_only_on_long_runs(monkeypatch, capsys, delay, variable, shows, workers):
+    monkeypatch.setattr("rlnotes.core.progress._SECONDS_BEFORE_PROGRESS", delay)
     monkeypatch.setenv("RLNOTES_PROGRESS", variable)
-    rl.repeat(lambda rng: time.sleep(0.1), runs=4, rng=0, workers=1)
+    rl.repeat(lambda rng: time.sleep(0.1), runs=4, rng=0, workers=workers)
     assert ("/4" in capsys.readouterr().err) == shows
 
 
@@ -150,12 +151,14 @@ ENDLESS_RUNS = {
     "compiled": "rl.q_learning(ring, episodes=10**6, max_steps=10**15, rng=rng)",
     "by hand": "[ring.step(0, 0, rng) and None for _ in iter(int, 1)]",
     "nested": "rl.repeat(rl.q_learning, ring, runs=9, episodes=9, max_steps=10**15, rng=rng)",
+    "nested in turn": "rl.repeat(rl.sarsa, ring, runs=1, workers=1, episodes=1, max_steps=10**15)",
 }
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends a POSIX signal")
+@pytest.mark.parametrize("workers", [1, 2])
 @pytest.mark.parametrize("run", ENDLESS_RUNS.values(), ids=ENDLESS_RUNS)
-def test_ctrl_c_stops_runs_that_are_under_way(run):
+def test_ctrl_c_stops_runs_that_are_under_way(run, workers):
     script = f"""
 import signal
 import rlnotes as rl
@@ -165,7 +168,7 @@ rl.q_learning(ring, steps=1)
 def experiment(rng):
     print("running", flush=True)
     return {run}
-rl.repeat(experiment, runs=100)
+rl.repeat(experiment, runs=100, workers={workers})
 """
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
     with subprocess.Popen([sys.executable, "-c", script], **pipes) as process:
