@@ -22,8 +22,7 @@ from rlnotes.bandits.ucb import ucb
 from rlnotes.core import public as _public
 from rlnotes.core.tables import Table
 from rlnotes.display import plot
-from rlnotes.display.controls import Slider, TextBox
-from rlnotes.display.explore import explore
+from rlnotes.display.explore import Slider, TextBox, explore
 from rlnotes.display.figures import show
 from rlnotes.display.source import show_source
 from rlnotes.exact.bellman import action_values

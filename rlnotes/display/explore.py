@@ -3,17 +3,65 @@
 import itertools
 import json
 import math
-from collections.abc import Callable
+import numbers
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from html import escape
 from importlib import resources
 from typing import Any
 
+import numpy as np
+
 from rlnotes.core import checks, limits
+from rlnotes.core.labels import plain
+from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.display import figures
-from rlnotes.display.controls import Control, Frame, Slider, TextBox, control, draw_frame, label
+
+_GREEK = {"alpha": "α", "beta": "β", "gamma": "γ", "epsilon": "ε", "kappa": "κ", "lam": "λ"}
+_GREEK |= {"rho": "ρ", "sigma": "σ", "tau": "τ"}
 
 
-def explore(draw: Callable[..., Any], /, *, caption: str = "", alt: str = "", **given: Any) -> None:
+class Slider:
+    """A slider for :func:`explore`, for when a plain list of values is not enough.
+
+    Args:
+        values: Its stops, in order: from 2 to 10,000.
+        start: The stop to begin on; by default, the first.
+        label: The text beside it; by default the argument's name, with γ for gamma and so on.
+    """
+
+    def __init__(self, values: Iterable[Any], *, start: Any = None, label: str = "") -> None:
+        stops = checks.listed("a slider's values", values, most=limits.SLIDER_STOPS)
+        self.values = [v.item() if isinstance(v, np.generic) else v for v in stops]
+        self.label = checks.text("label", label)
+        if any(isinstance(v, float) and np.isnan(v) for v in self.values):
+            raise ValueError("a slider's values cannot be NaN")
+        if len(self.values) < 2:
+            raise ValueError(f"a slider needs at least two values, not {self.values}")
+        self.texts = _texts(self.values)
+        matches = [i for i, value in enumerate(self.values) if start is None or _same(value, start)]
+        if not matches:
+            raise ValueError(f"start is {start!r}, which is not one of {', '.join(self.texts)}")
+        self.start = matches[0]
+
+
+@dataclass(frozen=True)
+class TextBox:
+    """A box for :func:`explore` that holds ``text`` until the reader types something else."""
+
+    text: str
+    label: str = ""
+
+    def __post_init__(self) -> None:
+        checks.text("text", self.text)
+        checks.text("label", self.label)
+
+
+Control = Slider | TextBox
+Draw = Callable[..., Any]
+
+
+def explore(draw: Draw, /, *, caption: str = "", alt: str = "", **given: Any) -> None:
     """Show what ``draw`` returns, under a control for each of its keyword arguments.
 
     In Jupyter, ``draw`` runs again whenever a control changes. When the environment variable
@@ -28,7 +76,7 @@ def explore(draw: Callable[..., Any], /, *, caption: str = "", alt: str = "", **
             :class:`TextBox`, for a box to type in.
     """
     caption, alt = checks.text("caption", caption), checks.text("alt", alt)
-    controls = {name: control(name, values) for name, values in given.items()}
+    controls = {name: _control(name, values) for name, values in given.items()}
     if not callable(draw) or not controls:
         raise ValueError("give a function and its controls, as in explore(draw, gamma=[0.5, 0.9])")
     if figures.building_book():
@@ -38,22 +86,86 @@ def explore(draw: Callable[..., Any], /, *, caption: str = "", alt: str = "", **
     figures.show_caption(caption)
 
 
-def _show_live(draw: Callable[..., Any], controls: dict[str, Control]) -> None:
+def _control(name: str, given: Any) -> Control:
+    """The control for one of ``explore``'s keyword arguments."""
+    if isinstance(given, (Slider, TextBox)):
+        return given
+    if isinstance(given, str):
+        return TextBox(given)
+    if not isinstance(given, Iterable):
+        raise ValueError(f"{name} must be a list of values, a Slider or a string, not {given!r}")
+    if type(given) is tuple and len(given) == 3 and all(isinstance(x, numbers.Real) for x in given):
+        low, high, step = given
+        if low < high and step < high:  # ipywidgets would read this as a range
+            raise ValueError(f"{name} takes the stops themselves: try np.arange{given}, or a list")
+    return Slider(given)
+
+
+def _label(name: str, given: Control) -> str:
+    """The text beside a control."""
+    return given.label or _GREEK.get(name, name.replace("_", " "))
+
+
+def _same(a: Any, b: Any) -> bool:
+    if isinstance(a, float) and isinstance(b, (float, int)):
+        return bool(np.isclose(a, b, rtol=1e-9, atol=1e-15))
+    return bool(plain(a) == plain(b))
+
+
+def _texts(values: list[Any]) -> list[str]:
+    """The shortest readouts that tell the stops apart."""
+
+    def text(value: Any, digits: int) -> str:
+        if isinstance(value, bool) or not isinstance(value, numbers.Real):
+            return str(value)
+        return f"{value:,}" if isinstance(value, int) else f"{float(value):z,.{digits}g}"
+
+    attempts = [[text(value, digits) for value in values] for digits in (5, 15)]
+    return max(attempts, key=lambda texts: len(set(texts)))
+
+
+@dataclass(frozen=True)
+class Frame:
+    """What one setting of the controls shows: a picture, some words and tables, or both."""
+
+    picture: Any  # from render, or None
+    markup: str
+    text: str
+
+
+def _draw_frame(draw: Draw, controls: dict[str, Control], chosen: dict[str, Any]) -> Frame:
+    """Render what ``draw`` returns for the ``chosen`` stops and texts, leaving no figure open."""
+    import matplotlib.pyplot as plt
+
+    values = {n: c.values[chosen[n]] for n, c in controls.items() if isinstance(c, Slider)}
+    already_open = set(plt.get_fignums())
+    try:
+        result = draw(**chosen | values)
+        if result is None and (opened := set(plt.get_fignums()) - already_open):
+            result = plt.figure(max(opened))
+        parts = list(result) if isinstance(result, (tuple, list, np.ndarray)) else [result]
+        words = [part for part in parts if isinstance(part, (str, Table, ShownAsTable))]
+        drawings = [part for part in parts if not isinstance(part, (str, Table, ShownAsTable))]
+        if result is None:
+            raise ValueError("the function must return its panel, table or text, and not show it")
+        picture = figures.render(drawings[0]) if drawings else None
+    finally:
+        for number in set(plt.get_fignums()) - already_open:
+            plt.close(number)
+    markup = [f"<p>{escape(w)}</p>" if isinstance(w, str) else w._repr_html_() for w in words]
+    return Frame(picture, "".join(markup), "\n".join(map(str, words)))
+
+
+def _show_live(draw: Draw, controls: dict[str, Control]) -> None:
     """Show the controls and the first frame, and redraw on every change."""
     import ipywidgets as widgets
 
-    inputs = {name: _widget(label(name, given), given) for name, given in controls.items()}
+    inputs = {name: _widget(_label(name, given), given) for name, given in controls.items()}
     # An Output widget would do, but nbval sees inside those.
     picture, words = widgets.Image(format="png"), widgets.HTML()
 
     def update() -> Frame:
-        settings = {
-            name: given.values[inputs[name].value]
-            if isinstance(given, Slider)
-            else inputs[name].value
-            for name, given in controls.items()
-        }
-        frame = draw_frame(draw, settings)
+        frame = _draw_frame(draw, controls, {name: w.value for name, w in inputs.items()})
         picture.layout.display = "none" if frame.picture is None else None
         picture.layout.visibility = None
         if frame.picture is not None:
@@ -93,7 +205,7 @@ def _widget(description: str, given: Control) -> Any:
     return widgets.Textarea(given.text, rows=given.text.count("\n") + 3, **common)
 
 
-def _show_static(draw: Callable[..., Any], controls: dict[str, Control], alt: str) -> None:
+def _show_static(draw: Draw, controls: dict[str, Control], alt: str) -> None:
     """Show every frame as self-contained HTML, with the first as a still for print."""
     sliders = {name: c for name, c in controls.items() if isinstance(c, Slider)}
     texts = {name: c.text for name, c in controls.items() if isinstance(c, TextBox)}
@@ -103,8 +215,7 @@ def _show_static(draw: Callable[..., Any], controls: dict[str, Control], alt: st
     start = tuple(slider.start for slider in sliders.values())
     stored = {}
     for stops in itertools.product(*(range(len(slider.values)) for slider in sliders.values())):
-        chosen = {name: s.values[i] for (name, s), i in zip(sliders.items(), stops, strict=True)}
-        frame = draw_frame(draw, chosen | texts)
+        frame = _draw_frame(draw, controls, dict(zip(sliders, stops, strict=True)) | texts)
         address = "" if frame.picture is None else figures.image_address(frame.picture)
         stored[",".join(map(str, stops))] = {"image": address, "words": frame.markup}
         if stops == start:
@@ -112,7 +223,7 @@ def _show_static(draw: Callable[..., Any], controls: dict[str, Control], alt: st
 
     image = "" if first.picture is None else figures.image_tag(first.picture, alt)
     script_safe = json.dumps(stored).replace("<", "\\u003c")
-    inputs = "".join(_html_input(label(name, given), given) for name, given in controls.items())
+    inputs = "".join(_html_input(_label(name, given), given) for name, given in controls.items())
     script = resources.files("rlnotes.display").joinpath("explore.js").read_text("utf-8")
     page = (
         f'<div class="rl-explore tex2jax_ignore mathjax_ignore">{inputs}{image}'
@@ -120,11 +231,10 @@ def _show_static(draw: Callable[..., Any], controls: dict[str, Control], alt: st
         f'<script type="application/json">{script_safe}</script>'
         f"<script>{script}</script></div>"
     )
-    figures.show_bundle(
-        {"text/html": page, "text/plain": first.text or "<figure>"}, first.picture, alt
-    )
+    bundle = {"text/html": page, "text/plain": first.text or "<figure>"}
+    figures.show_bundle(bundle, first.picture, alt)
     if sliders:  # print shows neither the sliders, nor the words that came with a picture
-        shown = ", ".join(f"{label(name, s)} = {s.texts[s.start]}" for name, s in sliders.items())
+        shown = ", ".join(f"{_label(name, s)} = {s.texts[s.start]}" for name, s in sliders.items())
         words = f"A still from the web page's slider, at {shown}.\n{first.text * bool(image)}"
         figures.show_bundle({"text/html": "", "text/plain": words.strip()})
 

@@ -4,6 +4,8 @@ The labels, titles and legend texts given to these functions are drawn as plain 
 are a ``Formula``. The ``settings`` that go to ``Axes.set`` follow matplotlib's own rules.
 """
 
+import typing
+
 from rlnotes.core import public as _public
 from rlnotes.display.choices import policy
 from rlnotes.display.curves import band, curves, exact, seeds
@@ -27,11 +29,13 @@ from rlnotes.display.style import (
 )
 from rlnotes.display.style import colour_map as _colour_map
 
+SHADES: typing.Any  # a colour map, which cannot exist until matplotlib is loaded
+
 _public.publish(globals(), "SHADES")
 
 
 def __getattr__(name: str) -> object:
-    if name != "SHADES":  # the one name that cannot exist until matplotlib is loaded
+    if name != "SHADES":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:
         return _colour_map()
