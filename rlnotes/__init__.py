@@ -76,8 +76,7 @@ from rlnotes.problems.belief import filter_beliefs
 from rlnotes.problems.chains import Chain, induced_chain, stationary_distributions
 from rlnotes.problems.changing import ChangingMDP
 from rlnotes.problems.environment import Environment
-from rlnotes.problems.episode_text import parse_episodes
-from rlnotes.problems.episodes import Episode, discounted_returns
+from rlnotes.problems.episodes import Episode, discounted_returns, parse_episodes
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import (
     deterministic_policies,

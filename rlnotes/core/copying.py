@@ -2,25 +2,32 @@
 
 ``copy.deepcopy`` and ``pickle`` are not enough. Gymnasium's ``EzPickle`` builds the environment
 anew from its constructor's arguments, a wrapper's function goes on reading the environment that
-it closed over, and an array stops being a view of its neighbour.
+it closed over, and an array stops being a view of its neighbour. A *handle* is a part that
+can only be built anew, such as a Box2D world.
 """
 
 import copy
+import functools
 import inspect
+import io
+import pickle
 import random
-from collections.abc import Callable
+import weakref
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from types import CellType, FunctionType, MethodType
+from types import BuiltinFunctionType, CellType, FunctionType, MethodType
 from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from rlnotes.core.handles import construct_again, is_handle, require_rebuilt_alike
 from rlnotes.core.types import Rng
 
 T = TypeVar("T")
 _Memo = dict[int, Any]
 _PICKLING = ("__reduce_ex__", "__reduce__", "__getstate__", "__setstate__")
+_DEEPEST = 4
+_PLAIN = (bool, int, float, complex, str, bytes, np.generic)
+_NEVER_COPIED = (type, FunctionType, BuiltinFunctionType, weakref.ref)
 
 
 def faithful_copy(value: T, remedy: str) -> T:
@@ -58,7 +65,7 @@ class Original(Generic[T]):
         duplicate = copy.deepcopy(self._value, memo)
         for env, has_handles, attributes in copy.deepcopy(self._repairs, memo):
             if has_handles:
-                construct_again(env)
+                _construct_again(env)
             vars(env).update({name: _built(value) for name, value in attributes.items()})
         if rng is not None:
             for item in memo.values():
@@ -89,15 +96,15 @@ def _lost_attributes(env: Any, memo: _Memo) -> dict[str, Any]:
     lost = {
         name: value
         for name, value in vars(env).items()
-        if not is_handle(value, env) and not _is_remade(env, name, memo)
+        if not _is_handle(value, env) and not _is_remade(env, name, memo)
     }
     copy.deepcopy(lost, memo)  # they may hold further environments
     handles = [name for name in vars(env) if name not in lost]
     if handles and _uses_ezpickle(env):  # any other class has said what becomes of its handles
         rebuilt = copy.deepcopy(env)
-        construct_again(rebuilt)
+        _construct_again(rebuilt)
         vars(rebuilt).update(copy.deepcopy(lost, {id(env): rebuilt}))
-        require_rebuilt_alike(env, rebuilt, handles)
+        _require_rebuilt_alike(env, rebuilt, handles)
     return lost
 
 
@@ -177,3 +184,87 @@ def _rebound(function: FunctionType, links: dict[Any, Any]) -> FunctionType:
     twin = FunctionType(code, function.__globals__ | swaps, function.__name__, defaults, cells)
     twin.__kwdefaults__ = function.__kwdefaults__
     return twin
+
+
+def _is_handle(value: Any, owner: Any) -> bool:
+    """Whether ``value`` holds something that ``copy.deepcopy`` would refuse.
+
+    It is only taken apart, since a half-built copy of a native object complains as it is freed.
+    """
+
+    class Trial(pickle.Pickler):
+        def persistent_id(self, part: Any) -> int | None:
+            copies_itself = hasattr(type(part), "__deepcopy__")
+            return 0 if part is owner or copies_itself or isinstance(part, _NEVER_COPIED) else None
+
+    try:
+        Trial(io.BytesIO()).dump(value)
+    except Exception:  # a reader's class may refuse in any way
+        return True
+    return False
+
+
+def _construct_again(env: Any) -> None:
+    """Give ``env`` handles that refer to it. EzPickle's belong to a stand-in that it discards."""
+    type(env).__init__(env, *env._ezpickle_args, **env._ezpickle_kwargs)
+
+
+def _require_rebuilt_alike(env: Any, rebuilt: Any, handles: list[str]) -> None:
+    """Refuse unless each handle shows the same settings in both, but for what a reset changes."""
+
+    def settings(owner: Any) -> set[tuple[str, str, Any]]:
+        held = vars(owner)
+        return {(name, *pair) for name in handles for pair in _settings(held.get(name), owner)}
+
+    def differences(a: set[Any], b: set[Any]) -> set[tuple[str, str]]:
+        return {(name, path) for name, path, _ in a ^ b}
+
+    own = settings(env)
+    if not (changed := differences(own, settings(rebuilt))):
+        return
+    _reset(rebuilt, seed=0)
+    held, earlier = dict(vars(rebuilt)), settings(rebuilt)
+    _reset(rebuilt, seed=1)
+    later = settings(rebuilt)
+    for name, path in sorted(changed & differences(own, later) - differences(earlier, later)):
+        if vars(rebuilt).get(name) is held.get(name):
+            raise ValueError(
+                f"{type(env).__name__}.{name}{path} has changed since the constructor ran, and "
+                "EzPickle can only run that again"
+            )
+
+
+def _reset(env: Any, seed: int) -> None:
+    if hasattr(env, "observation_space"):
+        env.reset(seed=seed)
+    elif hasattr(env, "reset"):
+        env.reset(np.random.default_rng(seed))
+
+
+def _settings(value: Any, owner: Any, path: str = "", depth: int = 0) -> Iterator[tuple[str, Any]]:
+    """All that a reader could have set in ``value``, and the path to each."""
+    if isinstance(value, _PLAIN):
+        yield path, repr(value)
+    elif isinstance(value, np.ndarray):
+        yield path, value.tobytes()
+    else:
+        yield path, getattr(value, "__code__", type(value))
+        if value is not owner and depth < _DEEPEST:
+            for step, part in _parts(value).items():
+                yield from _settings(part, owner, path + step, depth + 1)
+
+
+def _parts(value: Any) -> dict[str, Any]:
+    if isinstance(value, (list, tuple, Mapping)):
+        items = value.items() if isinstance(value, Mapping) else enumerate(value)
+        return {f"[{key!r}]": part for key, part in items}
+    kind: Any = type(value)
+    names = [*_settable_names(kind), *getattr(value, "__dict__", {})]
+    return {f".{name}": getattr(value, name, None) for name in names}
+
+
+@functools.lru_cache
+def _settable_names(kind: type) -> list[str]:
+    members = inspect.getmembers(kind, inspect.isdatadescriptor)
+    read_only = [name for name, part in members if isinstance(part, property) and not part.fset]
+    return [name for name, _ in members if name[0] != "_" and name not in read_only]

@@ -6,17 +6,23 @@ import threading
 from collections.abc import Callable
 from typing import Any
 
+import llvmlite.binding
 import numba
-from numba.extending import overload, overload_method, register_jitable
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic, overload, overload_method, register_jitable
 
 from rlnotes.core import compilation, stopping
 from rlnotes.core.code_cache import CodeCache
-from rlnotes.core.intrinsics import borrowed, heed_alarm, python_caller
 
 _LOOP = {"forceinline": True, "error_model": "numpy", "_nrt": True}
 _HELPER = _LOOP | {"_nrt": False}  # no allocation, and so no reference counting
 _methods: set[str] = set()
 _lock = threading.Lock()
+
+# Code finds the alarm by name, since an address would not hold in the next process.
+_ALARM = "rlnotes_alarm"
+llvmlite.binding.add_symbol(_ALARM, stopping.ALARM.ctypes.data)
 
 
 def is_off() -> bool:
@@ -40,7 +46,7 @@ def _declare(mark: str, item: Any) -> None:
     if mark == "inlined":
         register_jitable(**_HELPER)(item)
     elif mark == "interpreted":
-        call = python_caller(item)  # Numba's objmode would compile in the middle of a run
+        call = _python_caller(item)  # Numba's objmode would compile in the middle of a run
         overload(item, strict=False, jit_options=_HELPER)(lambda n: lambda n: call(n))
     elif mark == "compiled":
         loop = inspect.unwrap(item)
@@ -57,15 +63,86 @@ def _declare(mark: str, item: Any) -> None:
 
 @overload(stopping.heed, jit_options=_HELPER)
 def _compiled_heed() -> Any:
-    return lambda: heed_alarm()
+    return lambda: _heed_alarm()
 
 
 @functools.cache
 def _dispatcher(loop: Callable[..., Any]) -> Any:
     def entry(arguments: Any) -> Any:
-        return loop(*borrowed(arguments))
+        return loop(*_borrowed(arguments))
 
     entry.__qualname__ = f"{loop.__module__}.{loop.__qualname__}"  # names its symbols
     dispatcher = numba.njit(entry, nogil=True, error_model="numpy")
     dispatcher._cache = CodeCache(entry.__qualname__)
     return dispatcher
+
+
+# The few pieces of machine code that Numba cannot make from Python.
+@intrinsic
+def _borrowed(typing_context: Any, arguments: Any) -> Any:
+    """The arguments without their reference counts, which would take a third of a loop's time.
+
+    That is safe because the caller in Python keeps them alive until the loop returns.
+    """
+
+    def strip(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+        if isinstance(kind, numba.types.BaseTuple):
+            for i, member in enumerate(kind):
+                stripped = strip(context, builder, member, builder.extract_value(value, i))
+                value = builder.insert_value(value, stripped, i)
+        elif isinstance(kind, (numba.types.Array, numba.types.NumPyRandomGeneratorType)):
+            i = context.data_model_manager[kind].get_field_position("meminfo")
+            value = builder.insert_value(value, value.type.elements[i](None), i)
+        return value
+
+    return arguments(arguments), lambda c, b, _, values: strip(c, b, arguments, values[0])
+
+
+@intrinsic
+def _heed_alarm(typing_context: Any) -> Any:
+    """If the alarm is up, call ``stopping.answer_alarm``, and pass on whatever that raises."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        alarm = builder.module.globals.get(_ALARM)
+        if alarm is None:
+            alarm = ir.GlobalVariable(builder.module, ir.IntType(8), _ALARM)
+        up = builder.load_atomic(alarm, "monotonic", 1)  # a plain load could be hoisted
+        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, up)):
+            _call_python(context, builder, stopping.answer_alarm, [])
+        return context.get_dummy_value()
+
+    return numba.types.none(), generate
+
+
+def _python_caller(function: Callable[[int], None]) -> Any:
+    """What compiled code calls to reach ``function``, which must be at a module's top level."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        _call_python(context, builder, function, values)
+        return context.get_dummy_value()
+
+    return intrinsic(lambda typing_context, number: (numba.types.none(numba.int64), generate))
+
+
+def _call_python(context: Any, caller: Any, function: Callable[..., None], integers: Any) -> None:
+    """Call ``function`` and pass on its exception. The work is kept out of the loop's own code."""
+    kind = ir.FunctionType(ir.IntType(1), [integer.type for integer in integers])
+    name = f"visit.{function.__module__}.{function.__qualname__}"
+    visit = cgutils.get_or_insert_function(caller.module, kind, name)
+    if visit.is_declaration:
+        visit.linkage = "internal"
+        visit.attributes.add("noinline")
+        visit.attributes.add("cold")
+        builder = ir.IRBuilder(visit.append_basic_block())
+        python = context.get_python_api(builder)
+        gil = python.gil_ensure()
+        callee = python.unserialize(python.serialize_object(function))
+        with builder.if_then(cgutils.is_not_null(builder, callee)):
+            arguments = [python.long_from_longlong(integer) for integer in visit.args]
+            for finished in python.call_function_objargs(callee, arguments), callee, *arguments:
+                python.decref(finished)
+        raised = cgutils.is_not_null(builder, python.err_occurred())
+        python.gil_release(gil)
+        builder.ret(raised)
+    with caller.if_then(caller.call(visit, integers), likely=False):
+        context.call_conv.return_exc(caller)

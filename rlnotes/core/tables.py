@@ -7,10 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.core import checks, frames
+from rlnotes.core import checks, frames, limits
 from rlnotes.core.labels import Labels
 
-MOST_DIGITS = 20
 _MOST_ROWS = 40
 _MOST_COLUMNS = 16
 
@@ -34,7 +33,7 @@ class Table:
         corner: str = "",
         digits: int = 3,
     ) -> None:
-        self._digits = checks.count("digits", digits, least=0, most=MOST_DIGITS)
+        self._digits = checks.count("digits", digits, least=0, most=limits.DIGITS)
         given = checks.mapping("columns", columns, "heading to values")
         known = rows if isinstance(rows, Labels) else None
         columns = {heading: _column(heading, values, known) for heading, values in given.items()}

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks, frames
-from rlnotes.core.tables import MOST_DIGITS
+from rlnotes.core.limits import DIGITS
 from rlnotes.core.types import Bools, Floats
 from rlnotes.display.style import GREY, INK, RED, WIDTH, Axes, axes, legend_text, panel, shades
 from rlnotes.envs.grids import CLIFF, GOAL, MOVES, START, WALL, Cell, GridWorld
@@ -45,7 +45,7 @@ def grid(
     rows, columns = marks.shape
     paths = {} if paths is None else checks.mapping("paths", paths, "legend text to cells")
     if digits is not None:
-        digits = checks.count("digits", digits, least=0, most=MOST_DIGITS)
+        digits = checks.count("digits", digits, least=0, most=DIGITS)
     if ax is None:
         ax = axes(height=min(WIDTH * rows / columns, 0.7 * rows, 4.2) + 0.15 + 0.35 * bool(paths))
     ax, cells = panel(ax), np.array(world.states)

@@ -7,11 +7,10 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Floats, Ints, Label, Rng, Step
-from rlnotes.envs.limits import LONGEST
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.model_input import read_labels
 
@@ -39,7 +38,7 @@ def bernoulli_bandit(
     table, prize = np.atleast_2d(checks.floats("chances", chances)), checks.number("prize", prize)
     if table.ndim != 2 or table.size == 0:
         raise ValueError(f"chances must have shape (arms,) or (contexts, arms), not {table.shape}")
-    checks.count("contexts² × arms", len(table) * table.size, most=10 * LONGEST)
+    checks.count("contexts² × arms", len(table) * table.size, most=limits.LISTED_OUTCOMES)
     contexts = read_labels(states, table.shape[0], "state")
     arms = read_labels(actions, table.shape[1], "action")
     rows = []
@@ -180,7 +179,7 @@ _SHARED = frozenset(["n_actions", "actions", "_offered", "_arms"])
 
 def bandit_testbed(arms: int = 10) -> GaussianBandit:
     """Sutton and Barto's testbed. Each run draws standard normal means; the noise is 1."""
-    return GaussianBandit(np.zeros(checks.count("arms", arms, most=LONGEST)), spread=1.0)
+    return GaussianBandit(np.zeros(checks.count("arms", arms, most=limits.LISTED)), spread=1.0)
 
 
 def _read_means(name: str, given: ArrayLike) -> Floats:

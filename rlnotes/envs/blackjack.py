@@ -1,9 +1,8 @@
 """Blackjack with an infinite deck, as an exact model."""
 
 import functools
-import itertools
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from rlnotes.problems.mdp import MDP
@@ -28,20 +27,10 @@ def blackjack() -> MDP:
     """
     hands = [(total, kind) for kind in ("hard", "soft") for total in range(_FIRST_CHOICE, 22)]
     states = [(total, card, kind) for total, kind in [*hands, _NATURAL] for card in _CARDS]
-    dealt: dict[Hand, float] = defaultdict(float)
-    for card, chance in _CARDS.items():
-        for hand, p in _played_from(card, _FIRST_CHOICE).items():
-            dealt[hand] += chance * p
-    return MDP.from_transitions(
-        itertools.chain.from_iterable(itertools.starmap(_rows, states)),
-        gamma=1,
-        start={
-            (total, card, kind): dealt[total, kind] * _CARDS[card] for total, card, kind in states
-        },
-        terminal=["end"],
-        states=[*states, "end"],
-        actions=["stick", "hit"],
-    )
+    dealt = _after_a_card(lambda card: _played_from(card, _FIRST_CHOICE))
+    start = {(total, card, kind): dealt[total, kind] * _CARDS[card] for total, card, kind in states}
+    rows = [row for state in states for row in _rows(*state)]
+    return MDP.from_transitions(rows, gamma=1, start=start, terminal="end", states=[*states, "end"])
 
 
 def _rows(total: int, showing: int, kind: str) -> Iterator[tuple[Any, ...]]:
@@ -74,23 +63,25 @@ def _add(hand: Hand, card: int) -> Hand:
     return (lowest + 10, "soft") if has_ace and lowest + 10 <= 21 else (lowest, "hard")
 
 
+def _after_a_card(then: Callable[[int], dict[Hand, float]]) -> dict[Hand, float]:
+    """The distribution of a hand, given ``then(card)``, its distribution once that is drawn."""
+    final: dict[Hand, float] = defaultdict(float)
+    for card, chance in _CARDS.items():
+        for hand, p in then(card).items():
+            final[hand] += chance * p
+    return final
+
+
 @functools.cache
 def _played_from(first: int, least: int) -> dict[Hand, float]:
     """The distribution of a hand that starts with the card ``first`` and draws up to ``least``."""
-    final: dict[Hand, float] = defaultdict(float)
-    for second, chance in _CARDS.items():
-        hand = _add(_add(_EMPTY, first), second)
-        for end, p in _drawn_up_to(_NATURAL if hand[0] == 21 else hand, least).items():
-            final[end] += chance * p
-    return final
+    hands = {second: _add(_add(_EMPTY, first), second) for second in _CARDS}
+    hands |= {second: _NATURAL for second, hand in hands.items() if hand[0] == 21}
+    return _after_a_card(lambda second: _drawn_up_to(hands[second], least))
 
 
 @functools.cache
 def _drawn_up_to(hand: Hand, least: int) -> dict[Hand, float]:
     if hand[0] >= least:
         return {hand: 1.0}
-    final: dict[Hand, float] = defaultdict(float)
-    for card, chance in _CARDS.items():
-        for end, p in _drawn_up_to(_add(hand, card), least).items():
-            final[end] += chance * p
-    return final
+    return _after_a_card(lambda card: _drawn_up_to(_add(hand, card), least))

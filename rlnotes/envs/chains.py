@@ -1,8 +1,11 @@
-"""Problems with a single action, ``"go"``, on which to study prediction."""
+"""Problems with a single action, on which to study prediction."""
 
-from rlnotes.core import checks
-from rlnotes.envs.limits import LONGEST
+import numpy as np
+
+from rlnotes.core import checks, limits
+from rlnotes.core.labels import Labels
 from rlnotes.problems.mdp import MDP
+from rlnotes.problems.outcomes import Outcomes
 
 
 def random_walk(n: int = 5, *, left_reward: float = 0.0, gamma: float = 1.0) -> MDP:
@@ -11,12 +14,29 @@ def random_walk(n: int = 5, *, left_reward: float = 0.0, gamma: float = 1.0) -> 
     Leaving on the right pays 1, and leaving on the left pays ``left_reward``. With the defaults,
     state i is worth i/6.
     """
-    n = checks.count("n", n, most=LONGEST)
+    n = checks.count("n", n, most=limits.LISTED)
     pay = {0: checks.number("left_reward", left_reward), n + 1: 1.0}
     rows = [(i, "go", j, 0.5, pay.get(j, 0.0)) for i in range(1, n + 1) for j in (i - 1, i + 1)]
     return MDP.from_transitions(
         rows, gamma=gamma, start=(n + 1) // 2, terminal=[0, n + 1], states=range(n + 2)
     )
+
+
+def jumping_walk(n: int = 1000, *, reach: int = 100, gamma: float = 1.0) -> MDP:
+    """A walk on 1, ..., n that starts in the middle and jumps up to ``reach`` states either way.
+
+    All 2 × ``reach`` jumps are equally likely. One that passes the left end stops at 0 and pays
+    −1, and one that passes the right end stops at n + 1 and pays +1. Both end the episode.
+    """
+    n, reach = checks.count("n", n), checks.count("reach", reach)
+    size = checks.at_most("that walk's number of outcomes", 2 * n * reach, limits.BUILT_OUTCOMES)
+    state = np.repeat(np.arange(1, n + 1), 2 * reach)
+    landing = np.clip(state + np.tile(np.r_[-reach:0, 1 : reach + 1], n), 0, n + 1)
+    reward = (landing > n).astype(float) - (landing == 0)
+    chance = np.full(size, 1 / (2 * reach))
+    outcomes = Outcomes(state, np.zeros_like(state), landing, chance, reward, reward != 0)
+    states, actions = Labels(range(n + 2), "state"), Labels(["go"], "action")
+    return MDP(outcomes, states, actions, gamma=gamma, start=(n + 1) // 2, terminal=[0, n + 1])
 
 
 def cycle(gamma: float = 0.9) -> MDP:
@@ -43,3 +63,27 @@ def leaky_loop(stay: float = 0.8, gamma: float = 1.0) -> MDP:
     stay = checks.fraction("stay", stay)
     rows = [("A", "go", "A", stay, 1), ("A", "go", "end", 1 - stay, 1)]
     return MDP.from_transitions(rows, gamma=gamma, terminal=["end"])
+
+
+def voyage(gamma: float = 0.9) -> MDP:
+    """A trading ship with no choices to make, whose return has three modes.
+
+    From ``"port"`` it meets ``"calm"`` (0.7) or ``"storm"`` (0.3). A storm wrecks it, at a cost of
+    6, two times in three. Otherwise it reaches ``"market"``, where the cargo fetches 2 or 14 on a
+    fair coin. Every reward is then moved by −0.5, 0 or 0.5, with probabilities ¼, ½ and ¼.
+    """
+    legs = [
+        ("port", "calm", 0.7, 0),
+        ("port", "storm", 0.3, 0),
+        ("calm", "market", 1, 0),
+        ("storm", "market", 1 / 3, 0),
+        ("storm", "end", 2 / 3, -6),
+        ("market", "end", 0.5, 2),
+        ("market", "end", 0.5, 14),
+    ]
+    rows = [
+        (s, "sail", s_next, chance * share, reward + luck)
+        for s, s_next, chance, reward in legs
+        for luck, share in [(-0.5, 0.25), (0, 0.5), (0.5, 0.25)]
+    ]
+    return MDP.from_transitions(rows, gamma=gamma, start="port", terminal=["end"])

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Floats
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.outcomes import Outcomes
 
-_LARGEST_GOAL = 2_000  # two million outcomes
 _BINARY_DIGITS = 128
 
 
@@ -65,8 +64,5 @@ def _timid_play(p: float, goal: int) -> Floats:
 
 def _checked(p: float, goal: int) -> tuple[float, int]:
     goal = checks.count("goal", goal, least=2)
-    if goal > _LARGEST_GOAL:
-        raise ValueError(
-            f"goal must be at most {_LARGEST_GOAL:,}, not {goal:,}: the model grows as its square"
-        )
+    checks.at_most("goal", goal, limits.GAMBLERS_GOAL, "the model grows as its square")
     return checks.fraction("p", p), goal

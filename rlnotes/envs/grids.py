@@ -1,10 +1,13 @@
-"""Gridworlds, typed as text."""
+"""Gridworlds and mazes, typed as text."""
 
 import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import numpy as np
+
 from rlnotes.core import checks
+from rlnotes.problems.changing import ChangingMDP
 from rlnotes.problems.mdp import MDP
 
 Cell = tuple[int, int]
@@ -12,6 +15,24 @@ Cell = tuple[int, int]
 MOVES: dict[str, Cell] = {"up": (-1, 0), "right": (0, 1), "down": (1, 0), "left": (0, -1)}
 OPEN, WALL, START, GOAL, CLIFF = ".#SGC"
 _LEGEND = ". (open), # (wall), S (start), G (goal) or C (cliff)"
+
+_DYNA_MAZE = """
+    .......#G
+    ..#....#.
+    S.#....#.
+    ..#......
+    .....#...
+    .........
+"""
+_TWO_GAPS = """
+    ........G
+    .........
+    .........
+    .#######.
+    .........
+    ...S.....
+"""
+_LEFT_GAP, _RIGHT_GAP = (3, 0), (3, 8)
 
 
 class GridWorld(MDP):
@@ -122,15 +143,7 @@ def _read_map(text: str) -> tuple[str, ...]:
 
 def cliff_walking(gamma: float = 1.0) -> GridWorld:
     """Sutton and Barto's Example 6.6. A step costs 1; a fall costs 100 and restarts the walk."""
-    return gridworld(
-        """
-        ............
-        ............
-        ............
-        SCCCCCCCCCCG
-        """,
-        gamma=gamma,
-    )
+    return gridworld("............\n" * 3 + "SCCCCCCCCCCG", gamma=gamma)
 
 
 def corner_grid(gamma: float = 1.0) -> GridWorld:
@@ -145,3 +158,38 @@ def jump_grid(gamma: float = 0.9) -> GridWorld:
     """
     jumps = {(0, 1): ((4, 1), 10.0), (0, 3): ((2, 3), 5.0)}
     return gridworld(".....\n" * 5, gamma=gamma, step_reward=0, bump_reward=-1, jumps=jumps)
+
+
+def dyna_maze(gamma: float = 0.95) -> GridWorld:
+    """Sutton and Barto's Example 8.1. The goal is 14 steps away and pays 1; nothing else pays."""
+    return _maze(_DYNA_MAZE, gamma)
+
+
+def blocking_maze(at: int = 1000, gamma: float = 0.95) -> ChangingMDP:
+    """Sutton and Barto's Example 8.2. After ``at`` steps the best route grows from 10 to 16."""
+    both = _maze(_TWO_GAPS, gamma)
+    return ChangingMDP(_closed(both, _LEFT_GAP), _closed(both, _RIGHT_GAP), at=at)
+
+
+def shortcut_maze(at: int = 3000, gamma: float = 0.95) -> ChangingMDP:
+    """Sutton and Barto's Example 8.3. After ``at`` steps a route of 10 opens beside one of 16."""
+    both = _maze(_TWO_GAPS, gamma)
+    return ChangingMDP(_closed(both, _RIGHT_GAP), both, at=at)
+
+
+def _maze(text: str, gamma: float) -> GridWorld:
+    return gridworld(text, gamma=gamma, step_reward=0, goal_reward=1)
+
+
+def _closed(maze: GridWorld, gap: Cell) -> GridWorld:
+    """``gap`` cannot be entered. It stays a state, so an agent caught in it can walk out."""
+    o, shut = maze.outcomes, maze.states.index(gap)
+    o = o._replace(next_state=np.where(o.next_state == shut, o.state, o.next_state))
+    closed = GridWorld(
+        o, maze.states, maze.actions, gamma=maze.gamma, start=maze.start, terminal=maze.terminal
+    )
+    closed.layout = tuple(
+        "".join(WALL if (i, j) == gap else mark for j, mark in enumerate(row))
+        for i, row in enumerate(maze.layout)
+    )
+    return closed

@@ -1,8 +1,28 @@
 """Decision problems small enough to solve by hand, each made to show one thing."""
 
-from rlnotes.core import checks
-from rlnotes.envs.limits import LONGEST
+from rlnotes.core import checks, limits
 from rlnotes.problems.mdp import MDP
+
+
+def cleaning_robot(rho: float = 0.1, gamma: float = 0.9) -> MDP:
+    """Watanabe's robot earns 1 for exploring, pays 1 to recharge, and loses 100 if it runs flat.
+
+    Args:
+        rho: The probability that exploring lowers the charge by one level.
+        gamma: The discount. The robot can work for ever, so it must be below 1.
+    """
+    rho = checks.fraction("rho", rho)
+    if checks.fraction("gamma", gamma) == 1:
+        raise ValueError("the robot can work for ever, so gamma must be below 1")
+    rows = [
+        ("high", "explore", "high", 1 - rho, +1),
+        ("high", "explore", "low", rho, +1),
+        ("high", "recharge", "high", 1, -1),
+        ("low", "explore", "low", 1 - rho, +1),
+        ("low", "explore", "none", rho, -100),
+        ("low", "recharge", "high", 1, -1),
+    ]
+    return MDP.from_transitions(rows, gamma=gamma, start="high", terminal=["none"])
 
 
 def loop(gamma: float = 0.9) -> MDP:
@@ -24,7 +44,7 @@ def ring(n: int = 6, *, gamma: float = 0.9, slip: float = 0.2, noise: float = 1.
     costs 0.1, which keeps the two ways round from tying. Every reward is then moved up or down by
     ``noise`` on a fair coin.
     """
-    n, slip = checks.count("n", n, least=3, most=LONGEST), checks.fraction("slip", slip)
+    n, slip = checks.count("n", n, least=3, most=limits.LISTED), checks.fraction("slip", slip)
     noise = checks.non_negative("noise", noise)
     rows = [
         (s, action, s_next, chance / 2, (s_next == 0) - cost + luck)
@@ -54,15 +74,16 @@ def orchard(gamma: float = 0.9) -> MDP:
     return MDP.from_transitions(rows, gamma=gamma, start="green")
 
 
-def casino(machines: int = 10, *, edge: float = 0.1) -> MDP:
-    """Go home for nothing, or enter and play one of several machines that all lose on average.
+def fork(gamma: float = 1.0) -> MDP:
+    """At the ``"gate"``, ``"stop"`` for nothing or ``"enter"``.
 
-    Each machine pays ``-edge + 1`` or ``-edge - 1`` on a fair coin. Noise makes the best-looking
-    machine look profitable: the maximisation bias of Sutton and Barto's Example 6.7.
+    Entering leads to the ``"fork"``, where ``"left"`` pays 1 and ``"right"`` pays −2.
     """
-    edge = checks.number("edge", edge)
-    rows = [("door", "leave", "home", 1.0, 0.0), ("door", "enter", "inside", 1.0, 0.0)]
-    for k in range(1, checks.count("machines", machines, most=LONGEST) + 1):
-        rows += [("inside", f"machine {k}", "home", 0.5, luck - edge) for luck in (1, -1)]
-    states = ["door", "inside", "home"]
-    return MDP.from_transitions(rows, gamma=1, start="door", terminal=["home"], states=states)
+    rows = [
+        ("gate", "stop", "end", 1, 0),
+        ("gate", "enter", "fork", 1, 0),
+        ("fork", "left", "end", 1, 1),
+        ("fork", "right", "end", 1, -2),
+    ]
+    states = ["gate", "fork", "end"]
+    return MDP.from_transitions(rows, gamma=gamma, start="gate", terminal=["end"], states=states)

@@ -8,8 +8,7 @@ import numpy as np
 from rlnotes.core.types import Floats
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.episode_text import parse_episodes
-from rlnotes.problems.episodes import Episode
+from rlnotes.problems.episodes import Episode, parse_episodes
 from rlnotes.tabular.batch import mc_estimates, visit_returns
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rlnotes.core.types import Floats
-from rlnotes.envs.robot import cleaning_robot
+from rlnotes.envs.small import cleaning_robot
 from rlnotes.exact.bellman import action_values
 from rlnotes.exercises.cases import Case, Cases, Draw
 from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
