@@ -4,11 +4,11 @@ A small graph is searched here, in less time than SciPy takes to read it.
 """
 
 from collections.abc import Iterable
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rlnotes.core.matrices import Matrix, assembled
 from rlnotes.core.types import Floats, Ints
 
 _FEW_NODES = 1_024
@@ -69,8 +69,5 @@ def _successors(tails: Ints, heads: Ints, n: int) -> list[int]:
     return [int.from_bytes(row, "little") for row in np.packbits(linked, axis=1, bitorder="little")]
 
 
-def _matrix(tails: Ints, heads: Ints, n: int) -> Any:
-    from scipy.sparse import csr_array
-
-    edges = tails.astype(np.int32), heads.astype(np.int32)
-    return csr_array((np.ones(len(tails)), edges), shape=(n, n))
+def _matrix(tails: Ints, heads: Ints, n: int) -> Matrix:
+    return assembled(tails, heads, np.ones(len(tails)), (n, n), dense=False)

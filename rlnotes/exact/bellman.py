@@ -7,16 +7,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from rlnotes.core import checks, frames
+from rlnotes.core.matrices import Entries, Matrix, as_array, assembled, sums
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.problems.fitted_mdp import computed, reported
 from rlnotes.problems.mdp import MDP, require_mdp
 
 EPS = float(np.finfo(np.float64).eps)
 OVERFLOW = "the values overflow: scale the rewards down"
-_FEW_ENTRIES = 100_000
+_FEW_MOVES = 100_000
+_KEPT_ENTRIES = 25_000_000
 
 
 class Backup(NamedTuple):
@@ -25,16 +26,19 @@ class Backup(NamedTuple):
     A Markov chain is the case of one action.
 
     Attributes:
-        onward: The probability of each next state *with the episode going on*.
+        onward: The probability of each next state *with the episode going on*. It is a dense
+            array if the model is small, and otherwise sparse.
         quickest: The same matrix, as a dense array if it is large and mostly full.
+        moves: Its entries that are not 0.
         reward: The mean reward, or ``-inf`` if the action is unavailable.
         gross_reward: The mean absolute reward, which sets the rounding error in the mean.
         ending: The probability that the pair ends the episode. It may be too small to show in
             the sum of the others.
     """
 
-    onward: sparse.csr_array
-    quickest: sparse.csr_array | Floats
+    onward: Matrix
+    quickest: Matrix
+    moves: Entries
     reward: Floats
     gross_reward: Floats
     ending: Floats
@@ -44,6 +48,11 @@ class Backup(NamedTuple):
     def n_states(self) -> int:
         """The number of states."""
         return self.onward.shape[1]
+
+    @property
+    def is_small(self) -> bool:
+        """Whether the model is dense, and so needs no SciPy."""
+        return isinstance(self.onward, np.ndarray)
 
     @property
     def can_end(self) -> Bools:
@@ -68,9 +77,16 @@ class Backup(NamedTuple):
         """The same transitions with other rewards."""
         return self._replace(reward=reward, gross_reward=np.abs(np.nan_to_num(reward, neginf=0)))
 
+    def ahead(self, v: Floats) -> Floats:
+        """Pv. If a dense P is nearly all 0, it is quicker to add up the rest."""
+        moves = self.moves
+        if self.is_small and len(moves.values) < max(300, self.onward.size // 20):
+            return sums(moves.rows, moves.values * v[moves.columns], len(self.reward))
+        return self.quickest @ v
+
     def q(self, v: Floats) -> Floats:
         """The action values r + γPv, shape (S, A)."""
-        return self.table(self.reward + self.quickest @ (self.gamma * v))
+        return self.table(self.reward + self.ahead(self.gamma * v))
 
     def gross_q(self, v: Floats, q: Floats) -> Floats:
         """For each entry of ``q``, which is ``self.q(v)``, the sum of its terms' sizes."""
@@ -91,16 +107,25 @@ class Backup(NamedTuple):
 
     def chain(self, table: Floats) -> "Backup":
         """The chain that an (S, A) table of probabilities leaves."""
-        s, a = np.nonzero(table)
-        shape = self.n_states, len(self.reward)
-        mix = sparse.csr_array((table[s, a], (s, a * self.n_states + s)), shape=shape)
+        (s, a), n = np.nonzero(table), self.n_states
+        if self.is_small:  # a dense product would take n times as long
+            rows, starts = a * n + s, np.searchsorted(s, np.arange(n))
+            return self._reduced(
+                lambda part: np.add.reduceat((part[rows].T * table[s, a]).T, starts)
+            )
+        mix = assembled(s, a * n + s, table[s, a], (n, len(self.reward)), dense=False)
         return self._reduced(lambda part: mix @ part)
 
     def _reduced(self, reduce: Callable[[Any], Any]) -> "Backup":
         onward = reduce(self.onward)
         quickest = onward if self.quickest is self.onward else reduce(self.quickest)
         per_pair = map(reduce, (self.reward, self.gross_reward, self.ending))
-        return Backup._make([onward, quickest, *per_pair, self.gamma])
+        return Backup._make([onward, quickest, Entries(onward), *per_pair, self.gamma])
+
+
+def is_full(moves: Entries, P: Matrix) -> bool:
+    """Whether P has so many ``moves`` that only dense products are quick."""
+    return len(moves.values) > max(_FEW_MOVES, P.shape[0] * P.shape[1] / 3)
 
 
 def first_best(q: Floats) -> Ints:
@@ -120,25 +145,21 @@ _arranged: weakref.WeakKeyDictionary[MDP, Backup] = weakref.WeakKeyDictionary()
 
 def backup(mdp: MDP) -> Backup:
     """``mdp`` arranged for sweeps, once for each model."""
-    if require_mdp(mdp) not in _arranged:
-        o = mdp.outcomes
-        # A state that can only stay put for nothing is an end, declared terminal or not.
-        restless = np.zeros(mdp.n_states, dtype=bool)
-        restless[o.state[(o.next_state != o.state) | (o.reward != 0)]] = True
-        ends = o.terminated | ~restless[o.state]
-        shape = mdp.n_actions * mdp.n_states, mdp.n_states
-        index = sparse.get_index_dtype(maxval=max(shape[0], len(ends)))  # small ones are quicker
-        row = (o.action * mdp.n_states + o.state).astype(index)
-        entries = o.probability[~ends], (row[~ends], o.next_state[~ends].astype(index))
-        ending = np.bincount(row[ends], o.probability[ends], minlength=shape[0]).astype(np.float64)
-        onward = sparse.csr_array(entries, shape=shape)
-        gross = o.per_pair(o.probability * np.abs(o.reward), mdp.shape).T.ravel()
-        full = onward.nnz > max(_FEW_ENTRIES, shape[0] * shape[1] / 3)
-        quickest = onward.toarray() if full else onward
-        _arranged[mdp] = Backup(
-            onward, quickest, mdp.mean_rewards.T.ravel(), gross, ending, mdp.gamma
-        )
-    return _arranged[mdp]
+    if (model := _arranged.get(require_mdp(mdp))) is not None:
+        return model
+    o, shape = mdp.outcomes, (mdp.n_actions * mdp.n_states, mdp.n_states)
+    # A state that can only stay put for nothing is an end, declared terminal or not.
+    ends = o.terminated | ~o.restless(mdp.n_states)[o.state]
+    row = o.action * mdp.n_states + o.state
+    onward = assembled(row[~ends], o.next_state[~ends], o.probability[~ends], shape)
+    moves, ending = Entries(onward), sums(row[ends], o.probability[ends], shape[0])
+    quickest = as_array(onward) if is_full(moves, onward) else onward
+    gross = o.per_pair(o.probability * np.abs(o.reward), mdp.shape).T.ravel()
+    model = Backup(onward, quickest, moves, mdp.mean_rewards.T.ravel(), gross, ending, mdp.gamma)
+    if model.is_small and len(_arranged) * onward.size > _KEPT_ENTRIES:
+        _arranged.clear()  # a dense matrix can dwarf its model, and each run may draw its own
+    _arranged[mdp] = model
+    return model
 
 
 @contextlib.contextmanager

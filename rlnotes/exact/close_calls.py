@@ -79,7 +79,7 @@ def _depth(model: Backup) -> int:
     """How many more sets of digits to look at. A rare event can be worth a very long wait."""
     if model.gamma < 1:
         return 1
-    rarest = min(model.onward.data.min(initial=1), model.ending[model.can_end].min(initial=1))
+    rarest = min(model.moves.values.min(initial=1), model.ending[model.can_end].min(initial=1))
     return min(1 + int(-np.log10(rarest) // 12), _MOST_DEPTH)
 
 

@@ -5,11 +5,11 @@ a digit for each tenfold rise in the horizon. Adding up the ways to leave loses 
 idea of Grassmann, Taksar and Heyman, here applied to many unconnected states at once.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import linalg, sparse
 
+from rlnotes.core.matrices import Matrix, as_array
 from rlnotes.core.types import Bools, Floats
 from rlnotes.exact.bellman import EPS, Backup
 from rlnotes.exact.error_bounds import UnverifiedError
@@ -27,8 +27,8 @@ class _Removal(NamedTuple):
 
     gone: Bools
     exit_rate: Floats
-    into: sparse.csr_array
-    out_of: sparse.csr_array
+    into: Matrix
+    out_of: Matrix
 
 
 class Elimination:
@@ -41,29 +41,36 @@ class Elimination:
     """
 
     def __init__(self, chain: Backup) -> None:
-        P, leak = _without_diagonal(chain.gamma * chain.onward), chain.leak
+        P, leak = chain.gamma * chain.onward, chain.leak
         self._removals: list[_Removal] = []
         self.error = 4 * EPS * len(leak)
-        while len(leak) > _FEW_STATES and _MOST_FILLED * len(leak) ** 2 > P.nnz:
-            if P.nnz > _MOST_ENTRIES:
-                break
+        if not chain.is_small:
+            P, leak = self._thinned(P, leak)
+        if len(leak) > _MOST_DENSE_STATES:
+            raise UnverifiedError
+        rates = np.zeros((len(leak) + 1, len(leak) + 1))  # state 0 is the end
+        rates[1:, 0], rates[1:, 1:] = leak, as_array(P)
+        self._factors = rates[1:, 1:]
+        np.fill_diagonal(self._factors, _safe(eliminate(rates)[1:]))
+        self.error += 8 * EPS * np.count_nonzero(self._factors)
+
+    def _thinned(self, P: Any, leak: Floats) -> tuple[Matrix, Floats]:
+        """What is left of a sparse chain once it is small, or too full to stay sparse."""
+        from scipy import sparse
+
+        while True:
+            P = sparse.csr_array(sparse.triu(P, 1) + sparse.tril(P, -1))
+            full = P.nnz >= _MOST_FILLED * len(leak) ** 2 or P.nnz > _MOST_ENTRIES
+            if full or len(leak) <= _FEW_STATES:
+                return P, leak
             gone = _unconnected(P)
             out_of, kept = P[gone][:, ~gone], P[~gone]
             exit_rate = _safe(leak[gone] + out_of.sum(axis=1))
             into = kept[:, gone]
             self._removals.append(_Removal(gone, exit_rate, into, out_of))
             shares = into @ sparse.diags_array(1 / exit_rate)
-            P = _without_diagonal(kept[:, ~gone] + shares @ out_of)
-            leak = leak[~gone] + shares @ leak[gone]
+            P, leak = kept[:, ~gone] + shares @ out_of, leak[~gone] + shares @ leak[gone]
             self.error += 4 * EPS * (out_of.nnz + 3 * into.nnz + len(exit_rate))
-        if len(leak) > _MOST_DENSE_STATES:
-            raise UnverifiedError
-        rates = np.zeros((len(leak) + 1, len(leak) + 1))  # state 0 is the end
-        rates[1:, 0], rates[1:, 1:] = leak, P.toarray()
-        exit_rate = _safe(eliminate(rates)[1:])
-        self._factors = np.negative(rates[1:, 1:])
-        np.fill_diagonal(self._factors, exit_rate)
-        self.error += 8 * EPS * np.count_nonzero(self._factors)
 
     def solve(self, b: Floats, *, transposed: bool = False) -> Floats:
         """The x for which (I − γP)x = b, or (I − γP)ᵀx = b."""
@@ -71,22 +78,27 @@ class Elimination:
         for gone, exit_rate, into, out_of in self._removals:
             left_behind.append(b[gone])
             b = b[~gone] + (out_of.T if transposed else into) @ (b[gone] / exit_rate)
-        for lower in (transposed, not transposed):
-            b = linalg.solve_triangular(
-                self._factors, b, int(transposed), lower, unit_diagonal=lower, check_finite=False
-            )
+        b = self._substituted(b, transposed)
         for gone, exit_rate, into, out_of in reversed(self._removals):
             x = np.empty(len(gone))
             x[gone] = (left_behind.pop() + (into.T if transposed else out_of) @ b) / exit_rate
             x[~gone], b = b, x
         return b
 
+    def _substituted(self, b: Floats, transposed: bool) -> Floats:
+        """Up through one triangle and down through the other. The diagonal is the upper one's."""
+        rates, x = self._factors, b.copy()
+        up, down = rates.diagonal(), np.ones(len(b))
+        if transposed:
+            rates, up, down = rates.T, down, up
+        for s in reversed(range(len(x))):
+            x[s] = (x[s] + rates[s, s + 1 :] @ x[s + 1 :]) / up[s]
+        for s in range(len(x)):
+            x[s] = (x[s] + rates[s, :s] @ x[:s]) / down[s]
+        return x
 
-def _without_diagonal(P: sparse.csr_array) -> sparse.csr_array:
-    return sparse.csr_array(sparse.triu(P, 1) + sparse.tril(P, -1))
 
-
-def _unconnected(P: sparse.csr_array) -> Bools:
+def _unconnected(P: Matrix) -> Bools:
     """The states with fewer links than any neighbour, since removing those adds the fewest."""
     n, (s, t) = P.shape[0], P.nonzero()
     scattered = np.arange(n) * (np.sqrt(5) - 1) / 2 % 1  # so that ties do not form long queues

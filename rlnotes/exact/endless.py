@@ -1,8 +1,8 @@
 """At γ = 1, refuse a problem in which never ending beats the best policy that ends."""
 
 import numpy as np
-from scipy import sparse
 
+from rlnotes.core.matrices import Entries, assembled
 from rlnotes.core.types import Bools, Floats, Label
 from rlnotes.exact import termination
 from rlnotes.exact.bellman import Backup
@@ -31,11 +31,10 @@ def _require_no_better_game(mdp: MDP, model: Backup, best: Bools, regret: Floats
     the problem that pays −v on those actions, and lets one stop for nothing, is unbounded.
     """
     n, goes_on = mdp.n_states, best.T.ravel() & ~model.can_end
-    onward = sparse.csr_array(sparse.vstack([model.onward, sparse.csr_array((n, n))]))
     reward = np.append(np.where(goes_on, np.resize(regret, len(goes_on)), -np.inf), np.zeros(n))
-    stopping = model._replace(
-        onward=onward, quickest=onward, ending=np.append(model.ending, [1] * n)
-    )
+    P, ending = model.moves, np.append(model.ending, np.ones(n))
+    onward = assembled(P.rows, P.columns, P.values, (len(reward), n), dense=model.is_small)
+    stopping = model._replace(onward=onward, quickest=onward, moves=Entries(onward), ending=ending)
     rounds = Rounds(mdp, stopping.paying(reward))
     try:
         rounds.improve(rounds.evaluate(np.full(n, mdp.n_actions)), rounds.hastened)

@@ -8,6 +8,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from rlnotes.core.matrices import sums
 from rlnotes.core.types import Floats, Ints
 from rlnotes.exact.bellman import EPS, Backup
 
@@ -50,7 +51,7 @@ def default_tolerance(model: Backup, least_scale: float = 0.0) -> float:
 
 def rounding(model: Backup) -> Floats:
     """The most by which each row's look-ahead can be off, as a share of the size of its terms."""
-    return EPS * (np.diff(model.onward.indptr) + 3)
+    return EPS * (np.diff(model.moves.starts) + 3)
 
 
 def fine_residuals(model: Backup, v: Floats) -> tuple[Floats, Floats]:
@@ -59,10 +60,9 @@ def fine_residuals(model: Backup, v: Floats) -> tuple[Floats, Floats]:
     The values are subtracted before they are averaged. So the rounding is in proportion to their
     differences, which may be smaller than the values by as much as the horizon is long.
     """
-    P, own = model.onward, np.resize(v, len(model.reward))
-    row = np.repeat(np.arange(len(own)), np.diff(P.indptr))
-    rises, lost = model.gamma * P.data * (v[P.indices] - own[row]), model.leak * own
-    rise, gross_rise = (np.bincount(row, x, minlength=len(own)) for x in (rises, np.abs(rises)))
+    P, own = model.moves, np.resize(v, len(model.reward))
+    rises, lost = model.gamma * P.values * (v[P.columns] - own[P.rows]), model.leak * own
+    rise, gross_rise = (sums(P.rows, x, len(own)) for x in (rises, np.abs(rises)))
     size = model.gross_reward + np.abs(lost) + gross_rise
     return model.reward - lost + rise, rounding(model) * size
 
@@ -70,7 +70,7 @@ def fine_residuals(model: Backup, v: Floats) -> tuple[Floats, Floats]:
 def horizons(chain: Backup, solver: Callable[[Floats], Floats]) -> Floats:
     """A bound on the discounted length of an episode from each state, or a ``LinAlgError``."""
     lengths = solver(np.ones(chain.n_states))
-    fall = lengths - chain.gamma * (chain.quickest @ lengths)
+    fall = lengths - chain.gamma * chain.ahead(lengths)
     least = (fall - 2 * rounding(chain) * lengths).min()
     if not (least > 0 and lengths.min() > 0):
         raise np.linalg.LinAlgError

@@ -113,8 +113,8 @@ def _corrected(chain: Backup, solver: Solver, guess: Floats | None) -> tuple[Flo
         if not unsettled.any():
             return rough + correction + 0.0, np.abs(residual) + slip
         correction = correction + solver(np.where(unsettled, residual, 0))
-        residual = first + chain.quickest @ (chain.gamma * correction) - correction
-        size = np.abs(correction) + chain.quickest @ np.abs(correction)
+        residual = first + chain.ahead(chain.gamma * correction) - correction
+        size = np.abs(correction) + chain.ahead(np.abs(correction))
         slip = first_slip + error_bounds.rounding(chain) * size
     raise LinAlgError
 
@@ -141,7 +141,7 @@ def chain_visits(chain: Backup, start: Floats) -> Floats:
                 residual = start + arrivals - visits
         except LinAlgError:
             continue
-        entries = np.bincount(chain.onward.indices, minlength=len(start))
+        entries = np.bincount(chain.moves.columns, minlength=len(start))
         slip = (EPS * (entries + 3) + error_bounds.rounding(chain).max()) * (visits + arrivals)
         # Each unit of residual is a false start, which makes a whole episode of false visits.
         if (np.abs(residual) + slip) @ lengths <= AIM * (start @ lengths):

@@ -1,9 +1,9 @@
 """Sweeps that use each new value at once. NumPy cannot do that, so they are compiled."""
 
 import numpy as np
-from scipy import sparse
 
 from rlnotes.core.compilation import compiled
+from rlnotes.core.matrices import Entries
 from rlnotes.core.types import Floats, Ints
 from rlnotes.exact.bellman import OVERFLOW, Backup
 
@@ -15,13 +15,13 @@ _ONE = np.uint64(1)
 def greedy_sweep(model: Backup, v: Floats, order: Ints) -> Ints:
     """Give each state in ``order`` its best action's value, in place, and return those actions."""
     policy = np.zeros(len(v), dtype=np.int64)
-    _greedy_loop(_layout(model.onward, order), model.reward, model.gamma, v, policy)
+    _greedy_loop(_layout(model.moves, order), model.reward, model.gamma, v, policy)
     _require_finite(v)
     return policy
 
 
 def evaluation_sweeps(
-    P: sparse.csr_array, r: Floats, gamma: float, v: Floats, order: Ints, times: int
+    P: Entries, r: Floats, gamma: float, v: Floats, order: Ints, times: int
 ) -> None:
     """Set v to r + γPv, in place and state by state in ``order``, ``times`` times over."""
     *indices, probabilities = _layout(P, order)
@@ -55,10 +55,10 @@ def _evaluation_loop(layout: tuple[np.ndarray, ...], r: Floats, v: Floats, times
             v[s] = total
 
 
-def _layout(P: sparse.csr_array, order: Ints) -> _Layout:
+def _layout(P: Entries, order: Ints) -> _Layout:
     """Unsigned indices spare the compiled loops their tests for negative ones."""
-    starts, columns = (index.view(f"u{index.itemsize}") for index in (P.indptr, P.indices))
-    return order.astype(np.uint64), starts, columns, P.data
+    starts, columns = (index.view(f"u{index.itemsize}") for index in (P.starts, P.columns))
+    return order.astype(np.uint64), starts, columns, P.values
 
 
 def _require_finite(v: Floats) -> None:

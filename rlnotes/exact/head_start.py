@@ -3,10 +3,10 @@
 import contextlib
 
 import numpy as np
-from scipy import sparse
 
+from rlnotes.core.matrices import Entries, Matrix
 from rlnotes.core.types import Floats, Ints
-from rlnotes.exact.bellman import EPS, Backup, first_best
+from rlnotes.exact.bellman import EPS, Backup, first_best, is_full
 from rlnotes.exact.error_bounds import UnverifiedError, usual_size
 from rlnotes.exact.evaluation import bounded_value
 from rlnotes.exact.gauss_seidel import evaluation_sweeps, greedy_sweep
@@ -49,9 +49,10 @@ def _without_ends(model: Backup) -> _Guess:
         if rounds in _EXACT_ROUNDS:  # no one shift suits a chain with several closed classes
             with contextlib.suppress(UnverifiedError):
                 v, _ = bounded_value(model.following(policy), v, quick=True)
-        chain = model.quickest[rows], model.reward[rows], model.gamma
+        P = model.quickest[rows]
+        moves = None if is_full(model.moves, model.onward) else Entries(P)
         for batches in 1, _MOST_BATCHES:
-            v = _shifted_sweeps(*chain, v, batches)
+            v = _shifted_sweeps(P, moves, model.reward[rows], model.gamma, v, batches)
             q = model.q(v)
             policy, previous = first_best(q), policy
             if not np.array_equal(policy, previous):
@@ -65,16 +66,16 @@ def _without_ends(model: Backup) -> _Guess:
 
 
 def _shifted_sweeps(
-    P: sparse.csr_array | Floats, r: Floats, gamma: float, v: Floats, batches: int
+    P: Matrix, moves: Entries | None, r: Floats, gamma: float, v: Floats, batches: int
 ) -> Floats:
     """Where nothing ends, the slowest part of the error is a constant, which a shift removes."""
     last_spread = np.inf
     for _ in range(batches):
-        if isinstance(P, np.ndarray):
+        if moves is None:
             for _ in range(_SWEEPS_PER_BATCH):
                 v = r + P @ (gamma * v)
         else:
-            evaluation_sweeps(P, r, gamma, v, np.arange(len(v)), _SWEEPS_PER_BATCH)
+            evaluation_sweeps(moves, r, gamma, v, np.arange(len(v)), _SWEEPS_PER_BATCH)
         change = r + P @ (gamma * v) - v
         v = v + change + gamma / (1 - gamma) * change.mean()
         spread = np.ptp(change)
@@ -104,7 +105,9 @@ def _with_ends(model: Backup) -> _Guess:
         P = model.onward[rows]
         rising = P @ states > states  # whether the next state tends to have a higher index
         order = np.concatenate([states[rising][::-1], states[~rising]])
-        evaluation_sweeps(P, model.reward[rows], model.gamma, v, order, 4 * _SWEEPS_PER_BATCH)
+        evaluation_sweeps(
+            Entries(P), model.reward[rows], model.gamma, v, order, 4 * _SWEEPS_PER_BATCH
+        )
     return first_best(settled_q(model, v, len(v))[0]), v, model.q(v)
 
 

@@ -3,7 +3,6 @@
 from dataclasses import dataclass, field
 
 import numpy as np
-from scipy.special import logsumexp
 
 from rlnotes.core import checks
 from rlnotes.core.tables import ShownAsTable, Table
@@ -45,7 +44,7 @@ class SoftSolution(ShownAsTable):
 def soft_sweep(mdp: MDP, v: Floats, tau: float) -> tuple[Floats, Floats]:
     q = look_ahead(mdp, v)
     best = q.max(axis=1)  # taken out first, so that no exponential overflows
-    v_next = best + tau * logsumexp((q - best[:, None]) / tau, axis=1)
+    v_next = best + tau * np.logaddexp.reduce((q - best[:, None]) / tau, axis=1)
     return np.where(mdp.listed_ends, best, v_next), q  # an end offers no choice, so no bonus
 
 

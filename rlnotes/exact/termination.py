@@ -1,24 +1,18 @@
 """Which choices end an episode. Without discounting, values exist only for those that do."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
+from rlnotes.core import graphs
+from rlnotes.core.matrices import Entries, sums
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.exact.bellman import Backup
 
 
 def steps_to_end(model: Backup, allowed: Bools) -> Floats:
     """The fewest steps in which the ``allowed`` pairs, (S, A), can end an episode, or ``inf``."""
-    n = model.n_states
-    rows = np.flatnonzero(allowed.T)
-    pair, successor = model.onward[rows].nonzero()
-    exits = rows[model.can_end[rows]] % n
-    # The edges point backwards, starting from an extra node n that stands for the end.
-    tails = np.concatenate([successor, np.full(len(exits), n)])
-    heads = np.concatenate([rows[pair] % n, exits])
-    graph = _graph(tails, heads, n + 1)
-    return csgraph.dijkstra(graph, indices=n, unweighted=True)[:n]
+    n, rows = model.n_states, np.flatnonzero(allowed.T)
+    moves, exits = Entries(model.onward[rows]), rows[model.can_end[rows]] % n
+    return 1 + graphs.distances(moves.columns, (rows % n)[moves.rows], n, exits)  # backwards
 
 
 def trapped(model: Backup, policy: Ints) -> Bools:
@@ -32,11 +26,9 @@ def ending_policy(model: Backup, allowed: Bools) -> Ints:
 
     If the end can be reached from every state, following these choices is sure to reach it.
     """
-    distance = steps_to_end(model, allowed)
-    moves = model.onward.tocoo()
-    row, successor = moves.coords
-    nearer = distance[successor] < distance[row % model.n_states]
-    progress = model.ending + np.bincount(row, moves.data * nearer, minlength=len(model.ending))
+    distance, moves = steps_to_end(model, allowed), model.moves
+    nearer = distance[moves.columns] < distance[moves.rows % model.n_states]
+    progress = model.ending + sums(moves.rows, moves.values * nearer, len(model.ending))
     return np.where(allowed, model.table(progress), -1).argmax(axis=1)
 
 
@@ -44,36 +36,29 @@ def can_circle(model: Backup, allowed: Bools) -> Bools:
     """The states that the ``allowed`` pairs can return to for ever, with certainty."""
     n = model.n_states
     kept = allowed.T.ravel() & ~model.can_end
-    entering = model.onward.T.tocsr()
+    entering = Entries(model.onward.T)
     while True:  # each pass drops a row or is the last
         rows = np.flatnonzero(kept)
-        pair, successor = model.onward[rows].nonzero()
-        state = rows[pair] % n
-        _, component = csgraph.connected_components(
-            _graph(state, successor, n), connection="strong"
-        )
-        leaking = pair[component[state] != component[successor]]
+        moves = Entries(model.onward[rows])
+        state = rows[moves.rows] % n
+        component = graphs.components(state, moves.columns, n)
+        leaking = moves.rows[component[state] != component[moves.columns]]
         if not len(leaking):
             return np.bincount(rows % n, minlength=n) > 0
         _drop(kept, rows[leaking], entering)
 
 
-def _drop(kept: Bools, rows: Ints, entering: sparse.csr_array) -> None:
+def _drop(kept: Bools, rows: Ints, entering: Entries) -> None:
     """Drop ``rows``, and in turn every row that may lead to a state with none left.
 
     Finding the components again after each of these steps would take quadratic time on a chain.
     """
-    n, first = entering.shape[0], entering.indptr
+    n, first = len(entering.starts) - 1, entering.starts
     while len(rows):
         kept[rows] = False
         states = np.unique(rows % n)
         stranded = states[~kept.reshape(-1, n)[:, states].any(axis=0)]
         rows = np.concatenate(
-            [rows, *(entering.indices[first[s] : first[s + 1]] for s in stranded)]
+            [rows, *(entering.columns[first[s] : first[s + 1]] for s in stranded)]
         )
         rows = rows[kept[rows]]
-
-
-def _graph(tails: Ints, heads: Ints, size: int) -> sparse.csr_array:
-    edges = tails.astype(np.int32), heads.astype(np.int32)
-    return sparse.csr_array((np.ones(len(tails)), edges), shape=(size, size))

@@ -67,9 +67,9 @@ def value_iteration(mdp: MDP, *, tol: float | None = None, max_sweeps: int = 100
 
 
 def _centred(mdp: MDP, q: np.ndarray, low: float, high: float, rounding: float, n: int) -> Solution:
-    policy = q.argmax(axis=1)
+    model, policy = backup(mdp), q.argmax(axis=1)
     optimal = q >= q.max(axis=1, keepdims=True) - (high - low + 2 * rounding)
-    going_on = backup(mdp).onward.sum(axis=1).reshape(-1, mdp.n_states).T > 0
+    going_on = model.table(np.diff(model.moves.starts) > 0)
     centred = np.ascontiguousarray(q + going_on * (low + high) / 2)
     return solution(mdp, centred.max(axis=1), centred, policy, optimal, n)
 

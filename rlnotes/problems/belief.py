@@ -7,6 +7,7 @@ import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.labels import Labels
+from rlnotes.core.matrices import assembled
 from rlnotes.core.types import Floats, Label
 from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.model_input import read_distribution
@@ -42,7 +43,9 @@ def filter_beliefs(
         An array of shape (steps + 1, S).
     """
     observations, likelihoods = _read_sensor(require_mdp(mdp), sensor)
-    P = mdp.outcomes.matrix(mdp.shape)
+    moves, n = mdp.outcomes, mdp.n_states
+    rows = moves.action * n + moves.state
+    P = assembled(rows, moves.next_state, moves.probability, (mdp.n_actions * n, n))
     beliefs = [mdp.start if prior is None else read_distribution("prior", prior, mdp.states)]
     for t, pair in enumerate(checks.listed("history", history), start=1):
         try:
@@ -54,7 +57,7 @@ def filter_beliefs(
                     f"action {pair[0]!r} is not available in state {mdp.states[s]!r}, "
                     "which is still possible"
                 )
-            beliefs.append(update_belief(beliefs[-1], P[a :: mdp.n_actions], likelihoods[:, o]))
+            beliefs.append(update_belief(beliefs[-1], P[a * n : (a + 1) * n], likelihoods[:, o]))
         except ValueError as error:
             raise ValueError(f"step {t} of the history: {error}") from None
     return np.array(beliefs)

@@ -3,15 +3,14 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
-from rlnotes.core import checks
+from rlnotes.core import checks, graphs, limits
+from rlnotes.core.matrices import as_array
 from rlnotes.core.types import Floats, Ints
 from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.policies import PolicyLike, policy_table
 
-_MOST_STATES = 5_000
+_DENSE = "the chain is held as a dense matrix"
 _BLOCK = 32
 _AGREEMENT = 1e-12
 SMALLEST_RATE = 1e-300  # not far below this, products of probabilities underflow
@@ -40,7 +39,7 @@ def induced_chain(mdp: MDP, policy: PolicyLike = None) -> Chain:
         policy: In any form that :func:`policy_table` takes. A chain needs none.
     """
     o = require_mdp(mdp).outcomes
-    _require_small(mdp.n_states)
+    checks.at_most("the number of states", mdp.n_states, limits.CHAIN_STATES, _DENSE)
     probability = policy_table(mdp, policy)[o.state, o.action] * o.probability
     leaves = o.terminated & ~mdp.terminal[o.next_state]
     n = mdp.n_states + int(leaves.any())
@@ -69,29 +68,22 @@ def stationary_distributions(P: Any) -> Floats:
     return laws
 
 
-def _require_small(n_states: int) -> None:
-    if n_states > _MOST_STATES:
-        raise ValueError(
-            f"the chain has {n_states:,} states, and the limit for a dense matrix is "
-            f"{_MOST_STATES:,}"
-        )
-
-
 def _transition_matrix(P: Any) -> Floats:
     if isinstance(P, MDP | Chain):
         raise ValueError("P must be the transition matrix alone, as in induced_chain(mdp, pi).P")
-    matrix = P if sparse.issparse(P) else checks.floats("P", P)
+    matrix = P if checks.is_sparse(P) else checks.floats("P", P)
     if matrix.ndim != 2 or not 0 < matrix.shape[0] == matrix.shape[1]:
         raise ValueError(f"P must be a square matrix, but its shape is {matrix.shape}")
-    _require_small(matrix.shape[0])
-    rows = checks.finite_floats("P", P.toarray() if sparse.issparse(P) else matrix)
+    checks.at_most("the number of states", matrix.shape[0], limits.CHAIN_STATES, _DENSE)
+    rows = checks.finite_floats("P", as_array(matrix))
     return checks.distributions(rows, lambda s: f"row {s} of P")
 
 
 def _closed_classes(P: Floats) -> list[Ints]:
     """The sets of states that all reach one another and lead nowhere else."""
     possible = P > 0
-    _, component = csgraph.connected_components(sparse.csr_array(possible), connection="strong")
+    tails, heads = possible.nonzero()
+    component = graphs.components(tails, heads, len(P))
     leaks = (possible & (component[:, None] != component)).any(axis=1)
     closed = np.setdiff1d(component, component[leaks])
     return sorted((np.flatnonzero(component == c) for c in closed), key=lambda members: members[0])

@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from quantecon.markov import DiscreteDP
-from scipy.sparse import csgraph
 
 import rlnotes as rl
+from rlnotes.core import graphs
 from tests.models import mdps, seeds
 
 every_solver = pytest.mark.parametrize(
@@ -320,9 +320,9 @@ def test_news_from_far_away_does_not_cost_an_evaluation_a_step():
 
 
 def test_a_long_costly_walk_is_searched_for_loops_in_one_pass(monkeypatch):
-    n, passes, components = 1_000, [], csgraph.connected_components
+    n, passes, components = 1_000, [], graphs.components
     monkeypatch.setattr(
-        csgraph, "connected_components", lambda *a, **k: passes.append(1) or components(*a, **k)
+        graphs, "components", lambda *a, **k: passes.append(1) or components(*a, **k)
     )
     rows = [(s, a, max(s + d, 0), 0.5, -1) for s in range(n) for a in "ab" for d in (-1, 1)]
     best = rl.solve(rl.MDP.from_transitions(rows, gamma=1, terminal=[n]))

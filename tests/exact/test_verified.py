@@ -202,7 +202,7 @@ def test_the_error_bound_holds_for_any_policy_however_poor(family, n, gamma, see
 @given(mdp=mdps(max_actions=1) | st.just(rl.envs.random_mdp(400, 1, rng=0)))
 def test_elimination_solves_the_system_and_its_transpose(mdp):
     chain, b = backup(mdp), np.arange(mdp.n_states) - 1.5
-    system, factors = np.eye(len(b)) - mdp.gamma * chain.onward.toarray(), Elimination(chain)
+    system, factors = np.eye(len(b)) - mdp.gamma * chain.onward, Elimination(chain)
     assert system @ factors.solve(b) == pytest.approx(b)
     assert system.T @ factors.solve(b, transposed=True) == pytest.approx(b)
 
