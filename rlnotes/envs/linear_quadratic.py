@@ -110,10 +110,11 @@ class LinearQuadratic:
         checks.at_most("this grid's number of transitions", size, limits.BUILT_OUTCOMES)
         edges = np.concatenate([[-np.inf], (s[:-1] + s[1:]) / 2, [np.inf]])
         means, rewards = self.simulator.outcome(s[:, None], a, 0)
-        gaps = edges - means[..., None]
+        distinct, which = np.unique(means, return_inverse=True)  # an even grid has few
+        gaps = edges - distinct[:, None]
         below = _normal_cdf(gaps / self.noise) if self.noise else (gaps >= 0).astype(np.float64)
         return MDP.from_arrays(
-            np.maximum(np.diff(below), 0),
+            np.maximum(np.diff(below), 0)[which.reshape(means.shape)],
             rewards,
             gamma=self.gamma,
             order="state-first",

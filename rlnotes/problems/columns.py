@@ -6,12 +6,10 @@ A cost taken for a reward passes every later check, so the reward's name must be
 import contextlib
 import itertools
 import re
-from collections.abc import Iterable
 from functools import lru_cache
 from typing import Any
 
-from rlnotes.problems import column_roles
-from rlnotes.problems.column_roles import NEXT_STATE, REWARD, STATE
+STATE, ACTION, NEXT_STATE, PROBABILITY, REWARD = range(5)
 
 _FIELDS = ("state", "action", "next_state", "probability", "reward", "terminated")
 _SHORT = {"s": 0, "a": 1, "snext": 2, "p": 3, "prob": 3, "r": 4}
@@ -19,6 +17,13 @@ _SHORT |= dict.fromkeys(["done", "isdone", "terminal", "isterminal", "end", "end
 _PLACES = {field.replace("_", ""): i for i, field in enumerate(_FIELDS)} | _SHORT
 _SKIP = ". If the file has lines above its header, read it with skiprows="
 
+_STATES = {"state", "states", "s"}
+_BEFORE = {"from", "source", "src", "origin", "old", "previous", "prev", "before", "start"}
+_BEFORE |= {"initial"}
+_AFTER = {"to", "next", "new", "successor", "destination", "dest", "dst", "target", "after"}
+_AFTER |= {"end", "final", "result", "resulting", "prime", "sprime", "sp", "ns", "'", "′", "’"}
+_ACTIONS = {"action", "actions", "act", "decision", "choice", "move", "control"}
+_CHANCES = {"probability", "probabilities", "prob", "probs", "proba", "chance", "likelihood"}
 _GAINS = {"r", "reward", "rewards", "payoff", "payoffs", "profit", "profits", "utility"}
 _GAINS |= {"gain", "income", "revenue", "earnings"}
 _QUALIFIERS = {"expected", "mean", "immediate", "net", "per", "step", "in", "usd", "eur", "gbp"}
@@ -47,19 +52,6 @@ def is_header(cells: tuple[Any, ...]) -> bool:
     if any(_NUMERAL.fullmatch(_text(name)) for name in names):
         return are_positions(tuple(names))
     return any(_place(name) is not None or _is_reward(name) for name in names)
-
-
-def refuse_unsplit(cells: Iterable[Any]) -> None:
-    """Refuse a short row that is a line of a file, split at the wrong character."""
-    line = "".join(cell for cell in cells if isinstance(cell, str))
-    for separator, telling in {";": 1, "\t": 1, "|": 4, ",": 4, " ": 4}.items():
-        if line.count(separator) >= telling:
-            raise ValueError(
-                f"the file's columns are divided by {separator!r}: read it with "
-                f"sep={separator!r}, which the csv module calls delimiter="
-                + ". If it writes a half as 0,5, add decimal=','"
-                * (separator in ";\t")
-            )
 
 
 @lru_cache(maxsize=16)
@@ -112,13 +104,26 @@ def _may_stay(i: int, names: tuple[Any, ...]) -> bool:
 
 
 def _roles(name: Any) -> set[int]:
+    """The places that a name such as ``to_state`` or ``Decision`` fits; none if unfamiliar."""
     if (place := _place(name)) is not None:
         return {place}
-    return {REWARD} if _is_reward(name) else column_roles.suggested(_text(name))
+    if _is_reward(name):
+        return {REWARD}
+    words = _words(name)
+    if words & _CHANCES:
+        return {PROBABILITY}
+    of_state = bool(words & _STATES)
+    before, after = bool(words & _BEFORE), bool(words & _AFTER) or (of_state and "2" in words)
+    if words & _ACTIONS and not of_state:
+        return {ACTION, NEXT_STATE} if "to" in words else {ACTION}
+    if before != after:
+        return {STATE if before else NEXT_STATE}
+    # The current state may come before a next one, or after a previous one.
+    return {STATE, NEXT_STATE} if of_state or "current" in words else set()
 
 
 def _plainness(name: Any) -> tuple[bool, bool]:
-    return _place(name) is not None, column_roles.mentions_state(_text(name))
+    return _place(name) is not None, bool(_words(name) & _STATES)
 
 
 def _by_name(names: tuple[Any, ...]) -> list[int]:
@@ -131,8 +136,7 @@ def _by_name(names: tuple[Any, ...]) -> list[int]:
     raise ValueError(
         f"the columns {list(names)} are ambiguous: keep just {', '.join(_FIELDS[:5])} "
         "and perhaps terminated, in that order or under those names, and none in the index"
-        + _SKIP
-        * (len(names) < 4 or sum(map(is_unnamed, names)) > 2)
+        + (_SKIP if len(names) < 4 or sum(map(is_unnamed, names)) > 2 else "")
     )
 
 
@@ -164,6 +168,12 @@ def _is_reward(name: Any) -> bool:
 
 def _place(name: Any) -> int | None:
     return _PLACES.get(re.sub(r"[\s_-]", "", _text(name).lower()))
+
+
+def _words(name: Any) -> set[str]:
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?i:(?=state))", " ", _text(name)).lower()
+    spaced = re.sub(r"\(.*\)|['’]s\b", " ", spaced)  # units, and possessives
+    return set(re.findall(r"[^\W\d_]+|\d+|(?<=\w)['′’]$", spaced))
 
 
 def _text(name: Any) -> str:

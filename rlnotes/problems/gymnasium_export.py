@@ -7,13 +7,12 @@ import gymnasium
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.problems.mdp import MDP
 
 
 class ExportedMDP(gymnasium.Env[int, int]):
     """Observations and actions are the MDP's indices. See :meth:`MDP.to_gymnasium`."""
 
-    def __init__(self, mdp: MDP) -> None:
+    def __init__(self, mdp: Any) -> None:
         self.mdp = mdp
         self.observation_space: Any = gymnasium.spaces.Discrete(mdp.n_states)
         self.action_space: Any = gymnasium.spaces.Discrete(mdp.n_actions)
@@ -44,8 +43,7 @@ class ExportedMDP(gymnasium.Env[int, int]):
     def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
         """The table in the toy-text layout: (probability, next state, reward, terminated)."""
         table: dict[tuple[int, int], list[tuple[float, int, float, bool]]] = {}
-        columns = (column.tolist() for column in self.mdp.outcomes)
-        for s, a, s_next, probability, reward, terminated in zip(*columns, strict=True):
+        for s, a, s_next, probability, reward, terminated in self.mdp.outcomes.rows():
             table.setdefault((s, a), []).append((probability, s_next, reward, terminated))
         states, actions = map(range, self.mdp.shape)
         return {
@@ -57,7 +55,7 @@ class ExportedMDP(gymnasium.Env[int, int]):
         return {"action_mask": self.mdp.available[self._s].astype(np.int8)}
 
 
-def exported(mdp: MDP, max_steps: int | None) -> gymnasium.Env[int, int]:
+def exported(mdp: Any, max_steps: int | None) -> gymnasium.Env[int, int]:
     """``mdp`` with the wrappers and the specification that ``gymnasium.make`` gives."""
     spec = gymnasium.envs.registration.EnvSpec(
         "rlnotes/MDP-v0",

@@ -5,17 +5,8 @@ from typing import Any
 import numpy as np
 
 # These change no reward, action or observation. Any other wrapper might, unseen by the table.
-_HARMLESS_WRAPPERS = frozenset(
-    [
-        "HumanRendering",
-        "OrderEnforcing",
-        "PassiveEnvChecker",
-        "RecordEpisodeStatistics",
-        "RecordVideo",
-        "RenderCollection",
-        "TimeLimit",
-    ]
-)
+_HARMLESS_WRAPPERS = {"OrderEnforcing", "PassiveEnvChecker", "RecordEpisodeStatistics", "TimeLimit"}
+_HARMLESS_WRAPPERS |= {"HumanRendering", "RecordVideo", "RenderCollection"}
 _INSTEAD = "To learn from it by sampling, use rl.envs.GymnasiumEnv"
 
 
@@ -35,7 +26,7 @@ def read_table(env: Any) -> dict[str, Any]:
             f"{type(bare).__name__}.P[s][a] must list (probability, next state, reward, "
             "terminated) for every state and action"
         ) from error
-    if type(bare).__module__ == "rlnotes.problems.gymnasium_export":
+    if type(bare).__module__ == "rlnotes.problems.gymnasium_export":  # its P offers every action
         rows = [row for row in rows if bare.mdp.available[row[:2]]]
     live = {s for s, _, s_next, _, reward, ends in rows if s_next != s or reward != 0 or not ends}
     start = getattr(bare, "initial_state_distrib", None)
@@ -54,16 +45,14 @@ def _unwrapped(env: Any) -> Any:
         raise ValueError(f"pass an environment as gymnasium.make returns it, not {env!r}")
     while env is not env.unwrapped:
         kind = type(env)
-        if kind.__name__ not in _HARMLESS_WRAPPERS or not _is_gymnasiums(kind):
+        if kind.__name__ not in _HARMLESS_WRAPPERS or not kind.__module__.startswith("gymnasium."):
             raise ValueError(
                 f"the wrapper {kind.__name__} may change rewards, actions or observations, "
                 f"and the table of transitions would not show it. {_INSTEAD}"
             )
         env = env.env
     name = type(env).__name__
-    spaces: list[Any] = [
-        getattr(env, f"{which}_space", None) for which in ("observation", "action")
-    ]
+    spaces: Any = getattr(env, "observation_space", None), getattr(env, "action_space", None)
     if not hasattr(env, "P") or any(type(s).__name__ != "Discrete" or s.start for s in spaces):
         raise ValueError(f"{name} has no table P of transitions between indices. {_INSTEAD}")
     if getattr(env, "fickle_passenger", False):
@@ -76,7 +65,3 @@ def _unwrapped(env: Any) -> Any:
                     f"describe. {_INSTEAD}"
                 )
     return env
-
-
-def _is_gymnasiums(kind: type) -> bool:
-    return kind.__module__.startswith("gymnasium.")

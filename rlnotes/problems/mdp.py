@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from scipy import sparse
 
 _Array = TypeVar("_Array", bound=np.ndarray)
+_FIXED = {"states", "actions", "n_states", "n_actions", "shape", "gamma", "start", "terminal"}
+_FIXED |= {"outcomes", "available", "P", "R", "mean_rewards", "simulator"}
 
 
 class MDP(ShownAsTable):
@@ -48,17 +50,15 @@ class MDP(ShownAsTable):
         start: Any = None,
         terminal: Any = None,
     ) -> None:
-        self.states = states
-        self.actions = actions
+        self.states, self.actions = states, actions
         self.n_states, self.n_actions = self.shape = checks.problem_shape(len(states), len(actions))
         self.gamma = checks.fraction("gamma", gamma)
         self.terminal: Bools = _frozen(model_input.read_terminal(terminal, states))
         self.listed_ends = self.terminal
-        self.outcomes = Outcomes._make(
-            map(_frozen, validated(outcomes, states, actions, self.terminal))
-        )
+        outcomes = validated(outcomes, states, actions, self.terminal)
+        self.outcomes = Outcomes._make(map(_frozen, outcomes))
         self.start: Floats = _frozen(model_input.read_start(start, states, self.terminal))
-        self.available: Bools = _frozen(self._expected(1.0) > 0)
+        self.available: Bools = _frozen(outcomes.per_pair(outcomes.probability, self.shape) > 0)
 
     @classmethod
     def from_transitions(
@@ -89,16 +89,8 @@ class MDP(ShownAsTable):
         Raises:
             ValueError: If the model is faulty. The message names the state and the action.
         """
-        given, states, actions = model_input.read_rows(rows, states, actions)
-        ends = model_input.read_terminal(terminal, states)
-        ends |= model_input.implied_ends(given, len(states))
-        goes_on = (given.next_state != given.state) | (given.reward != 0)
-        for i in np.flatnonzero(ends[given.state] & goes_on)[:1]:
-            raise ValueError(
-                f"state {states[given.state[i]]!r}, action {actions[given.action[i]]!r}: "
-                "a terminal state can neither be left nor pay. Put the reward on the way in"
-            )
-        return cls(given, states, actions, gamma=gamma, start=start, terminal=ends)
+        given = model_input.read_rows(rows, terminal, states, actions)
+        return cls(*given[:3], gamma=gamma, start=start, terminal=given.terminal)
 
     @classmethod
     def from_arrays(
@@ -169,14 +161,12 @@ class MDP(ShownAsTable):
 
     def replace(self, *, gamma: float | None = None, start: Any = None) -> Self:
         """The same problem with another discount or another start."""
-        changes: dict[str, Any] = {}
+        fields = vars(changed := copy.copy(self))
         if gamma is not None:
-            changes["gamma"] = checks.fraction("gamma", gamma)
+            fields["gamma"] = checks.fraction("gamma", gamma)
         if start is not None:
-            changes["start"] = _frozen(model_input.read_start(start, self.states, self.terminal))
-        changed = copy.copy(self)
-        vars(changed).update(changes)
-        vars(changed).pop("simulator", None)
+            fields["start"] = _frozen(model_input.read_start(start, self.states, self.terminal))
+        fields.pop("simulator", None)
         return changed
 
     @cached_property
@@ -195,7 +185,8 @@ class MDP(ShownAsTable):
     @cached_property
     def mean_rewards(self) -> Floats:
         """r(s, a), shape (S, A), with ``-inf`` for an unavailable action."""
-        return _frozen(np.where(self.available, self._expected(self.outcomes.reward), -np.inf))
+        means = self.outcomes.per_pair(self.outcomes.probability * self.outcomes.reward, self.shape)
+        return _frozen(np.where(self.available, means, -np.inf))
 
     @cached_property
     def R(self) -> Floats:
@@ -230,9 +221,7 @@ class MDP(ShownAsTable):
         live = self.outcomes.select(~self.terminal[self.outcomes.state])
         return [
             (self.states[s], self.actions[a], self.states[s_next], probability, reward, terminated)
-            for s, a, s_next, probability, reward, terminated in zip(
-                *(column.tolist() for column in live), strict=True
-            )
+            for s, a, s_next, probability, reward, terminated in live.rows()
         ]
 
     def reset(self, rng: Rng) -> int:
@@ -244,9 +233,8 @@ class MDP(ShownAsTable):
         stopping.heed()  # so that Ctrl-C reaches a reader's own loop under `repeat`
         s, a = checks.index("s", s, self.n_states), checks.index("a", a, self.n_actions)
         if not self.available[s, a]:
-            raise ValueError(
-                f"action {self.actions[a]!r} is not available in state {self.states[s]!r}"
-            )
+            state, action = self.states[s], self.actions[a]
+            raise ValueError(f"action {action!r} is not available in state {state!r}")
         s_next, reward, terminated, truncated = self.simulator.step(s, a, _source(rng))
         return int(s_next), float(reward), bool(terminated), truncated
 
@@ -269,8 +257,8 @@ class MDP(ShownAsTable):
         :meta private:
         """
         o = self.outcomes
-        moves, idle = o.next_state != o.state, np.ones(self.n_states, dtype=bool)
-        idle[o.state[moves | (o.reward != 0) | o.terminated]] = False
+        moves, idle = o.next_state != o.state, ~o.restless(self.n_states)
+        idle[o.state[o.terminated]] = False
         return np.unique(o.next_state[moves & ~o.terminated & idle[o.next_state]])
 
     @cached_property
@@ -302,9 +290,6 @@ class MDP(ShownAsTable):
         table.notes.append(f"γ = {self.gamma:.12g}")
         return table
 
-    def _expected(self, values: Floats | float) -> Floats:
-        return self.outcomes.per_pair(self.outcomes.probability * values, self.shape)
-
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED and name in vars(self):
             raise AttributeError(
@@ -321,26 +306,6 @@ class MDP(ShownAsTable):
         extras = {name: value for name, value in vars(self).items() if name not in _FIXED}
         vars(twin).update(copy.deepcopy(extras, memo))
         return twin
-
-
-_FIXED = frozenset(
-    [
-        "states",
-        "actions",
-        "n_states",
-        "n_actions",
-        "shape",
-        "gamma",
-        "terminal",
-        "outcomes",
-        "start",
-        "available",
-        "P",
-        "R",
-        "mean_rewards",
-        "simulator",
-    ]
-)
 
 
 def require_mdp(mdp: Any) -> MDP:

@@ -1,16 +1,14 @@
 """Read a model from arrays, in the layouts of QuantEcon and of pymdptoolbox."""
 
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from rlnotes.core import checks, frames
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Floats, Ints
-from rlnotes.problems import terminal_rewards
-from rlnotes.problems.model_input import read_labels, read_terminal
-from rlnotes.problems.outcomes import Outcomes, last_steps
+from rlnotes.problems.model_input import Listed, Model, read_labels, read_terminal
+from rlnotes.problems.outcomes import Outcomes, last_steps, place
 
 _P_FORMS = {
     "state-first": "shape (S, A, S), or be sparse with shape (S*A, S), or come with pairs=",
@@ -18,24 +16,8 @@ _P_FORMS = {
 }
 
 
-class Model(NamedTuple):
-    """What arrays describe. Of the ``ends`` that were listed, those that pay 0 are ``terminal``."""
-
-    outcomes: Outcomes
-    states: Labels
-    actions: Labels
-    ends: Bools
-    terminal: Bools
-
-
 def read_arrays(
-    P: Any,
-    R: Any,
-    order: str,
-    pairs: Any,
-    terminal: Any,
-    states: Iterable[Any] | None,
-    actions: Iterable[Any] | None,
+    P: Any, R: Any, order: str, pairs: Any, terminal: Any, states: Listed, actions: Listed
 ) -> Model:
     """The model in a transition array and a reward array."""
     checks.one_of("order", order, list(_P_FORMS))
@@ -45,104 +27,110 @@ def read_arrays(
         return _read_listed_pairs(P, R, pairs, terminal, states, actions)
 
     states = None if states is None else Labels(states, "state")
-    matrix, n_actions = _pair_matrix("P", _blocks("P", P, states), order)
-    n_states = matrix.shape[1]
-    row, next_state, chance = _entries(matrix)
-    if order == "state-first":
-        state, action = np.divmod(row, n_actions)
-    else:
-        action, state = np.divmod(row, n_states)
-
-    R = _blocks("R", R, states)
-    states = read_labels(states, n_states, "state")
-    actions = read_labels(actions, n_actions, "action")
+    P, R = _pair_matrix("P", _blocks("P", P, states), order), _blocks("R", R, states)
+    states = read_labels(states, P.shape[1], "state")
+    actions = read_labels(actions, P.shape[0] // P.shape[1], "action")
+    shape = checks.problem_shape(len(states), len(actions))
     R = frames.in_order("R", R, states, actions)
-    if checks.is_sparse(R) and R.shape == (n_states, n_actions):
+    if checks.is_sparse(R) and R.shape == shape:
         R = R.toarray()
-    if not _is_sparse(R):
-        R = checks.floats("R", R)
+    R = R if _has_sparse(R) else checks.floats("R", R)
+    pairs, ends = np.indices(shape).reshape(2, -1), read_terminal(terminal, states)
 
-    ends = read_terminal(terminal, states)
-    if _is_sparse(R) or R.ndim == 3:
-        paid, _ = _pair_matrix("R", R, order)
-        if paid.shape != matrix.shape:
+    if _has_sparse(R) or R.ndim == 3:
+        R = _pair_matrix("R", R, order)
+        if R.shape != P.shape:
             raise ValueError("R has a reward for each transition, so it must have the shape of P")
-        paid = paid.tocsr() if checks.is_sparse(paid) else paid
-
-        def reward(s: Ints, a: Ints, s_next: Ints) -> Floats:
-            row = s * n_actions + a if order == "state-first" else a * n_states + s
-            return np.asarray(paid[row, s_next], np.float64).ravel() if len(s) else np.zeros(0)
-
-    elif R.shape == (n_states, n_actions):
-
-        def reward(s: Ints, a: Ints, s_next: Ints) -> Floats:
-            return R[s, a]
-
-    elif R.shape == (n_states,):
-        paying = ends & terminal_rewards.pays(R)
-        live = _possible(state, action, next_state, chance, R[state])
-        outcomes = terminal_rewards.paid_on_leaving(live, R, paying, n_actions)
-        return Model(outcomes, states, actions, ends, ends & ~paying)
-    else:
+        return _model(P, R.tocsr() if checks.is_sparse(R) else R, pairs, ends, states, actions)
+    if R.shape == shape:
+        return _model(P, R.ravel(), pairs, ends, states, actions)
+    if R.shape != shape[:1]:
         raise ValueError(
-            f"R must have shape (S, A) = {(n_states, n_actions)} to match P, not {R.shape}"
-            + ". For a reward in each row of P, give pairs=" * (R.shape == matrix.shape[:1])
+            f"R must have shape (S, A) = {shape} to match P, not {R.shape}"
+            + ". For a reward in each row of P, give pairs=" * (R.shape == P.shape[:1])
         )
-    given = _possible(state, action, next_state, chance, reward(state, action, next_state))
-    loops = last_steps(np.flatnonzero(ends), n_actions)
-    loops = loops._replace(reward=reward(*loops[:3]))
-    terminal_rewards.refuse_unpaid(given, loops, ends, states, actions)
-    return Model(given, states, actions, ends, ends)
+    # An end pays as it is left. To pay on the way in would tie the model to one discount.
+    given, paying = _outcomes(R[pairs[0]], pairs, *_entries(P)), ends & _pays(R)
+    last = last_steps(np.flatnonzero(paying), len(actions))
+    given = given.select(~paying[given.state]).joined(last._replace(reward=R[last.state]))
+    return Model(given, states, actions, ends, ends & ~paying)
 
 
 def _read_listed_pairs(
-    P: Any,
-    R: Any,
-    pairs: Any,
-    terminal: Any,
-    states: Iterable[Any] | None,
-    actions: Iterable[Any] | None,
+    P: Any, R: Any, pairs: Any, terminal: Any, states: Listed, actions: Listed
 ) -> Model:
     """The layout in which P and R have a row for each available pair."""
     P = P if checks.is_sparse(P) else checks.floats("P", P)
-    R, indices = checks.floats("R", R), checks.finite_floats("pairs", pairs)
-    if P.ndim != 2 or not all(P.shape) or R.shape != P.shape[:1] or indices.shape != (2, len(R)):
+    R, pairs = checks.floats("R", R), checks.finite_floats("pairs", pairs)
+    if P.ndim != 2 or not all(P.shape) or R.shape != P.shape[:1] or pairs.shape != (2, len(R)):
         raise ValueError(
             "with pairs=(state indices, action indices) for L pairs, P must have shape (L, S) and "
-            f"R shape (L,); the shapes of P, R and pairs are {P.shape}, {R.shape}, {indices.shape}"
+            f"R shape (L,); the shapes of P, R and pairs are {P.shape}, {R.shape}, {pairs.shape}"
         )
-    if (indices % 1).any() or indices.min() < 0:
+    if (pairs % 1).any() or pairs.min() < 0:
         raise ValueError("pairs must hold indices, which are whole numbers from 0")
     states = read_labels(states, P.shape[1], "state")
-    actions = (
-        read_labels(None, int(indices[1].max()) + 1, "action")
-        if actions is None
-        else Labels(actions, "action")
-    )
-    for kind, column, labels in zip(("state", "action"), indices, (states, actions), strict=True):
-        checks.index(f"each {kind} in pairs", int(column.max()), len(labels))
-    (row, next_state, chance), (state, action) = _entries(P), indices.astype(np.int64)
-    ends = read_terminal(terminal, states)
-    given = _possible(state[row], action[row], next_state, chance, R[row])
-    last = np.flatnonzero(ends[state])
-    loops = _possible(state[last], action[last], state[last], np.ones(len(last)), R[last])
-    terminal_rewards.refuse_unpaid(given, loops, ends, states, actions)
+    if actions is None:
+        actions = read_labels(None, int(pairs[1].max()) + 1, "action")
+    actions = Labels(actions, "action")
+    for column, labels in zip(pairs, (states, actions), strict=True):
+        checks.index(f"each {labels.kind} in pairs", int(column.max()), len(labels))
+    return _model(P, R, pairs.astype(np.int64), read_terminal(terminal, states), states, actions)
+
+
+def _model(P: Any, R: Any, pairs: Ints, ends: Bools, states: Labels, actions: Labels) -> Model:
+    """``P`` and ``R`` have a row for each of ``pairs``, and the rows of the ``ends`` go unread.
+
+    A reward there is refused, unless it is what every step into the same next state pays: then the
+    array holds a cost for each step, or a reward for arriving, and leaving it out loses nothing.
+    """
+    given, last = _outcomes(R, pairs, *_entries(P)), np.flatnonzero(ends[pairs[0]])
+    loops = _outcomes(R, pairs, last, pairs[0, last], np.ones(len(last)))  # P may be empty there
+    unread = given.select(np.flatnonzero(ends[given.state])).joined(loops)
+    unread = unread.select(_pays(unread.reward))
+    if len(unread.state) and not ends.all():
+        usual = _reward_for_entering(given.select(~ends[given.state]), len(states))
+        for i in np.flatnonzero(usual[unread.next_state] != unread.reward)[:1]:
+            raise ValueError(
+                f"{place(unread.state[i], unread.action[i], states, actions)}: the state is "
+                f"terminal, so its reward of {unread.reward[i]:g} is ambiguous. If it is never "
+                "paid, set the terminal states' rewards to 0. If it is paid once, as the episode "
+                "ends, put it on the way in, or give R a reward for each state, shape (S,)"
+            )
     return Model(given, states, actions, ends, ends)
 
 
-def _entries(matrix: Any) -> tuple[Ints, Ints, Any]:
+def _reward_for_entering(live: Outcomes, n_states: int) -> Floats:
+    """What all steps into each state pay, or NaN if they differ. Without any, what all steps do."""
+    least, most = np.full(n_states, np.inf), np.full(n_states, -np.inf)
+    with np.errstate(invalid="ignore"):  # a NaN is reported with the model's other faults
+        np.fmin.at(least, live.next_state, live.reward)
+        np.fmax.at(most, live.next_state, live.reward)
+    never_entered = least > most
+    least[never_entered], most[never_entered] = least.min(), most.max()
+    return np.where(least == most, least, np.nan)
+
+
+def _pays(reward: Floats) -> Bools:
+    """Whether each reward is more than a filler, as 0, NaN and ``-inf`` are."""
+    return (reward != 0) & (reward > -np.inf)
+
+
+def _outcomes(R: Any, pairs: Ints, row: Ints, next_state: Ints, chance: Floats) -> Outcomes:
+    """Those of some entries of P that can happen. ``R`` has a reward for each row, or entry."""
+    paid = [] if not len(row) else R[row] if R.ndim == 1 else R[row, next_state]
+    reward, ends = np.asarray(paid, np.float64).ravel(), np.zeros(len(row), dtype=bool)
+    outcomes = Outcomes(pairs[0][row], pairs[1][row], next_state, chance, reward, ends)
+    return outcomes.select((chance != 0) & (reward != -np.inf))
+
+
+def _entries(matrix: Any) -> tuple[Ints, Ints, Floats]:
     """The row, column and value of what a dense or a sparse matrix holds."""
     if checks.is_sparse(matrix):
-        listed = matrix.tocoo()
-        return listed.row.astype(np.int64), listed.col.astype(np.int64), listed.data
+        held = matrix.tocoo()
+        return held.row.astype(np.int64), held.col.astype(np.int64), held.data.astype(np.float64)
     row, column = np.nonzero(matrix)
     return row, column, matrix[row, column]
-
-
-def _possible(state: Ints, action: Ints, next_state: Ints, chance: Any, reward: Floats) -> Outcomes:
-    ends = np.zeros(len(state), dtype=bool)
-    outcomes = Outcomes(state, action, next_state, chance.astype(np.float64), reward, ends)
-    return outcomes.select((outcomes.probability != 0) & (reward != -np.inf))
 
 
 def _blocks(name: str, given: Any, states: Labels | None) -> Any:
@@ -160,30 +148,28 @@ def _blocks(name: str, given: Any, states: Labels | None) -> Any:
     return [frames.in_order(name, block, states, states) for block in given]
 
 
-def _is_sparse(given: Any) -> bool:
-    listed = isinstance(given, (list, tuple))
-    return checks.is_sparse(given) or (listed and any(map(checks.is_sparse, given)))
+def _has_sparse(given: Any) -> bool:
+    return any(map(checks.is_sparse, given if isinstance(given, (list, tuple)) else [given]))
 
 
-def _pair_matrix(name: str, given: Any, order: str) -> tuple[Any, int]:
-    """``given`` as a matrix with a row for each pair, and the number of actions."""
+def _pair_matrix(name: str, given: Any, order: str) -> Any:
+    """``given`` as a matrix, dense or sparse as it came, in which pair (s, a) is row s*A + a."""
     if checks.is_sparse(given):
         shape = given.shape
         if order == "state-first" and len(shape) == 2 and all(shape) and shape[0] % shape[1] == 0:
-            return given, shape[0] // shape[1]
-    elif _is_sparse(given):
+            return given
+    elif _has_sparse(given):
         from scipy import sparse
 
         blocks = [sparse.coo_array(block) for block in given]
         shape = [block.shape for block in blocks]
-        if order == "action-first" and set(shape) == {(shape[0][0],) * 2}:
-            return sparse.vstack(blocks, format="coo"), len(blocks)
+        if order == "action-first" and set(shape) == {(shape[0][0],) * 2} and shape[0][0]:
+            return sparse.hstack(blocks, format="coo").reshape(-1, shape[0][0])
     else:
         dense = checks.floats(name, given)
-        shape = dense.shape
-        state_axis = 0 if order == "state-first" else 1
+        shape, state_axis = dense.shape, 0 if order == "state-first" else 1
         if dense.ndim == 3 and dense.size and shape[state_axis] == shape[2]:
-            return dense.reshape(-1, shape[2]), shape[1 - state_axis]
+            return dense.swapaxes(0, state_axis).reshape(-1, shape[2])
     raise ValueError(
         f"with order={order!r}, {name} must have {_P_FORMS[order]}; its shape is {shape}"
     )

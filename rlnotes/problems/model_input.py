@@ -1,25 +1,34 @@
 """Read a model as people write it down: its rows of transitions, labels, start and ends."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes.core import checks, frames
+from rlnotes.core import checks, frames, limits
 from rlnotes.core.labels import Labels, plain
-from rlnotes.core.types import Bools, Floats
+from rlnotes.core.types import Bools, Floats, Label
 from rlnotes.problems import spellings
-from rlnotes.problems.outcomes import Outcomes
+from rlnotes.problems.outcomes import Outcomes, place
 from rlnotes.problems.transition_rows import read_transitions
 
-_MOST_LABELS = 50_000_000
+Listed = Iterable[Label] | None
+
 _BITS = Labels(range(2))
 
 
-def read_rows(
-    rows: Iterable[Any], states: Iterable[Any] | None, actions: Iterable[Any] | None
-) -> tuple[Outcomes, Labels, Labels]:
-    """The outcomes, states and actions of a table of transitions."""
+class Model(NamedTuple):
+    """What was written down. Of the ``ends`` that were listed, those that pay 0 are terminal."""
+
+    outcomes: Outcomes
+    states: Labels
+    actions: Labels
+    ends: Bools
+    terminal: Bools
+
+
+def read_rows(rows: Iterable[Any], terminal: Any, states: Listed, actions: Listed) -> Model:
+    """The model in a table of transitions."""
     table, saved = read_transitions(rows)
     states = None if states is None else Labels(states, "state")
     actions = None if actions is None else Labels(actions, "action")
@@ -28,20 +37,23 @@ def read_rows(
         (states.index(s), actions.index(a), states.index(s_next), *rest)
         for s, a, s_next, *rest in table
     ]
-    return Outcomes._make(map(np.array, zip(*indexed, strict=True))), states, actions
+    o = Outcomes._make(map(np.array, zip(*indexed, strict=True)))
+    # A state with no rows is terminal too, if it is entered only as an episode terminates.
+    ends = np.zeros(len(states), dtype=bool)
+    ends[o.next_state] = True
+    ends[o.state] = ends[o.next_state[~o.terminated]] = False
+    ends |= read_terminal(terminal, states)
+    for i in np.flatnonzero(ends[o.state] & ((o.next_state != o.state) | (o.reward != 0)))[:1]:
+        raise ValueError(
+            f"{place(o.state[i], o.action[i], states, actions)}: "
+            "a terminal state can neither be left nor pay. Put the reward on the way in"
+        )
+    return Model(o, states, actions, ends, ends)
 
 
-def implied_ends(given: Outcomes, n_states: int) -> Bools:
-    """The states that have no rows, and that are entered only as an episode terminates."""
-    ends = np.zeros(n_states, dtype=bool)
-    ends[given.next_state] = True
-    ends[given.state] = ends[given.next_state[~given.terminated]] = False
-    return ends
-
-
-def read_labels(labels: Iterable[Any] | None, size: int, kind: str) -> Labels:
+def read_labels(labels: Listed, size: int, kind: str) -> Labels:
     """``size`` labels: the ones given, or else 0, 1, 2, ..."""
-    checks.count(f"the number of {kind}s", size, least=0, most=_MOST_LABELS)
+    checks.count(f"the number of {kind}s", size, least=0, most=limits.LABELS)
     checked = Labels(range(size) if labels is None else labels, kind)
     if len(checked) != size:
         raise ValueError(f"there are {size} {kind}s but {len(checked)} labels for them")
@@ -64,11 +76,10 @@ def read_terminal(terminal: Any, states: Labels) -> Bools:
         terminal = [label for label, ends in terminal.items() if ends]
     if isinstance(terminal, np.ndarray):
         terminal = terminal.tolist()
-    one_label = isinstance(terminal, str) or not isinstance(terminal, Iterable)
-    labels = (
-        [terminal] if one_label or (type(terminal) is tuple and terminal in states) else terminal
-    )
-    labels = list(map(plain, labels))
+    several = isinstance(terminal, Iterable) and not isinstance(terminal, str)
+    if not several or (type(terminal) is tuple and terminal in states):
+        terminal = [terminal]
+    labels = list(map(plain, terminal))
     if len(labels) == len(states) and all(isinstance(label, bool) for label in labels):
         return np.array(labels)
     if _is_faulty_mask(labels, states):

@@ -1,5 +1,6 @@
 """The sparse table behind an MDP: everything that can follow each state and action."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -36,6 +37,10 @@ class Outcomes(NamedTuple):
             return self
         return Outcomes._make(map(np.concatenate, zip(self, others, strict=True)))
 
+    def rows(self) -> Iterator[tuple[int, int, int, float, float, bool]]:
+        """Each outcome in turn, as Python's own numbers."""
+        return zip(*(column.tolist() for column in self), strict=True)
+
     def restless(self, n_states: int) -> Bools:
         """Whether each state can be left, or can pay."""
         restless = np.zeros(n_states, dtype=bool)
@@ -56,6 +61,11 @@ class Outcomes(NamedTuple):
         return sums.astype(np.float64, copy=False).reshape(shape)
 
 
+def place(s: int, a: int, states: Labels, actions: Labels) -> str:
+    """How an error names the state and the action with these indices."""
+    return f"state {states[s]!r}, action {actions[a]!r}"
+
+
 def last_steps(states: Ints, n_actions: int) -> Outcomes:
     """For each of ``states`` and each action, a step that stays put, pays 0 and terminates."""
     s, a = np.repeat(states, n_actions), np.tile(np.arange(n_actions), len(states))
@@ -64,17 +74,15 @@ def last_steps(states: Ints, n_actions: int) -> Outcomes:
 
 def validated(given: Outcomes, states: Labels, actions: Labels, terminal: Bools) -> Outcomes:
     """``given`` checked, normalised and sorted, with each terminal state a loop that pays 0."""
-
-    def place(s: int, a: int) -> str:
-        return f"state {states[s]!r}, action {actions[a]!r}"
-
     given = given.select(~terminal[given.state])
+
+    def where(i: int) -> str:
+        return place(given.state[i], given.action[i], states, actions)
+
     for i in np.flatnonzero(~(given.probability >= 0))[:1]:
-        where = place(given.state[i], given.action[i])
-        raise ValueError(f"{where}: {given.probability[i]:g} is not a probability")
+        raise ValueError(f"{where(i)}: {given.probability[i]:g} is not a probability")
     for i in np.flatnonzero(~np.isfinite(given.reward))[:1]:
-        where = place(given.state[i], given.action[i])
-        raise ValueError(f"{where}: the reward must be finite, not {given.reward[i]}")
+        raise ValueError(f"{where(i)}: the reward must be finite, not {given.reward[i]}")
 
     shape = len(states), len(actions)
     totals = given.per_pair(given.probability, shape)
@@ -84,11 +92,12 @@ def validated(given: Outcomes, states: Labels, actions: Labels, terminal: Bools)
     # The error of a long sum in single precision grows with the root of its length.
     off[off] = abs(totals[off] - 1) > SUM_TOLERANCE * np.sqrt(counts[off]) / 5
     for s, a in np.argwhere(off)[:1]:
-        raise ValueError(f"{place(s, a)}: the probabilities sum to {totals[s, a]:.8g}, not 1")
+        pair_name = place(s, a, states, actions)
+        raise ValueError(f"{pair_name}: the probabilities sum to {totals[s, a]:.8g}, not 1")
     for s in np.flatnonzero(~listed.any(axis=1) & ~terminal)[:1]:
         message = f"state {states[s]!r} has no available action"
         for i in np.flatnonzero(given.next_state == s)[:1]:
-            message += f", yet {place(given.state[i], given.action[i])} leads to it"
+            message += f", yet {where(i)} leads to it"
         hint = suggestion(states[s], (states[t] for t in np.flatnonzero(listed.any(axis=1))))
         spelling = f" {hint}" if isinstance(states[s], str) and hint.endswith("?") else ""
         raise ValueError(f"{message}. If episodes end there, list it in terminal=.{spelling}")
@@ -133,13 +142,6 @@ def simulator(outcomes: Outcomes, start: Floats, n_actions: int) -> Simulator:
     first = np.searchsorted(pair, np.arange(len(start) * n_actions + 1))
     running = np.concatenate([[0.0], np.cumsum(outcomes.probability)])
     starts = np.flatnonzero(start)
-    return Simulator(
-        n_actions,
-        starts,
-        np.cumsum(start[starts]),
-        first,
-        running[1:] - running[first[pair]],
-        outcomes.next_state,
-        outcomes.reward,
-        outcomes.terminated,
-    )
+    cumulative = running[1:] - running[first[pair]]
+    effects = outcomes.next_state, outcomes.reward, outcomes.terminated
+    return Simulator(n_actions, starts, np.cumsum(start[starts]), first, cumulative, *effects)

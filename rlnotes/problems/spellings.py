@@ -4,14 +4,13 @@ Spaces can matter, as on the board "X  ". A table that depends on them is left a
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from rlnotes.core.checks import SUM_TOLERANCE
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Label
-from rlnotes.problems.transition_rows import Row
+from rlnotes.problems.transition_rows import Row, pair_totals
 
 _WHOLE = re.compile(r"[-+]?\d{1,18}")
 _DECIMAL = re.compile(r"[-+]?(\d*\.\d+([eE][-+]?\d+)?|\d+[eE][-+]\d+)")
@@ -23,29 +22,21 @@ def table_labels(
 ) -> tuple[Labels, Labels]:
     """The states and actions of ``table``, each of which is found under all its spellings.
 
-    Args:
-        table: The transitions.
-        saved: Whether they may have come from a file.
-        states: The states as the caller listed them, which sets their order and spelling.
-        actions: The actions, likewise.
+    ``saved`` says that it may have come from a file. Any ``states`` and ``actions`` that the caller
+    listed set the order and the spelling.
     """
     written = dict.fromkeys(label for row in table for label in (row[0], row[2]))
     sources, moves = (dict.fromkeys(row[i] for row in table) for i in (0, 1))
     if not saved and not _columns_disagree(sources, (row[2] for row in table)):
         return _as_written("state", written, states), _as_written("action", moves, actions)
 
-    totals: defaultdict[tuple[Label, Label], float] = defaultdict(float)
-    for s, a, _, probability, *_ in table:
-        totals[s, a] += probability
     by_state: dict[Label, set[Label]] = {s: set() for s in sources}
     by_action: dict[Label, set[Label]] = {a: set() for a in moves}
-    for s, a in (pair for pair, total in totals.items() if total > 1 - SUM_TOLERANCE):
+    for s, a in (pair for pair, total in pair_totals(table).items() if total > 1 - SUM_TOLERANCE):
         by_state[s].add(a)
         by_action[a].add(s)
-    return (
-        _reconciled("state", written, by_state, states),
-        _reconciled("action", moves, by_action, actions),
-    )
+    states = _reconciled("state", written, by_state, states)
+    return states, _reconciled("action", moves, by_action, actions)
 
 
 def _as_written(kind: str, written: Iterable[Label], listed: Labels | None) -> Labels:
@@ -66,19 +57,16 @@ def _reconciled(
         return _as_written(kind, written, listed)
     _refuse_lost_spellings(kind, written, listed, tidy)
 
-    if listed is None:
-        if "" in tidy.values():
-            raise ValueError(
-                f"the table has a blank {kind}. Fill in the cell, or list the {kind}s in {kind}s="
-            )
-        labels = list(dict.fromkeys(tidy.values()))
-    else:
-        labels = list(listed)
+    if listed is None and "" in tidy.values():
+        raise ValueError(
+            f"the table has a blank {kind}. Fill in the cell, or list the {kind}s in {kind}s="
+        )
+    labels = _as_written(kind, dict.fromkeys(tidy.values()), listed)
     meant = {tidy.get(label, label): label for label in labels}
     others = {label: meant[tidy[label]] for label in written if tidy[label] in meant}
     if any(isinstance(label, str) and not isinstance(tidy[label], str) for label in known):
         others |= meant | {str(number): label for number, label in meant.items()}
-    return Labels(labels, kind).also_spelt(others)
+    return labels.also_spelt(others)
 
 
 def _refuse_lost_spellings(

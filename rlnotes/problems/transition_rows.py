@@ -9,13 +9,18 @@ import numpy as np
 
 from rlnotes.core import checks, frames
 from rlnotes.core.labels import checked_label, plain
-from rlnotes.problems import columns, stray_commas
+from rlnotes.problems import columns
 
 Row = tuple[Any, ...]
 
 _ROW = "(state, action, next_state, probability, reward)"
 _FLAGS = dict.fromkeys(["true", "yes", "1", "1.0"], True)
 _FLAGS |= dict.fromkeys(["false", "no", "0", "0.0"], False)
+_UNQUOTED = "If a number is written with a comma, as 2,000 is, take the comma out"
+_TRAILING = (
+    "If the file's rows end in a comma and its header does not, pandas moves the first column "
+    "into the index and shifts the rest: read it with index_col=False"
+)
 
 
 def read_transitions(rows: Any) -> tuple[list[Row], bool]:
@@ -26,8 +31,7 @@ def read_transitions(rows: Any) -> tuple[list[Row], bool]:
     if frames.is_pandas(rows) and rows.ndim == 2:
         names = tuple(rows.columns)
         split, saved = [(names, cells) for cells in rows.itertuples(index=False, name=None)], True
-        if stray_commas.may_be_shifted(rows):
-            _refuse_shifted(rows, split)
+        _refuse_shifted(rows, split)
     elif isinstance(rows, str) or not isinstance(rows, Iterable):
         raise ValueError(f"rows must be a list of transitions or a data frame, not {rows!r}")
     else:
@@ -37,10 +41,8 @@ def read_transitions(rows: Any) -> tuple[list[Row], bool]:
     ordered = _in_order(split) if saved else _without_index(list(enumerate(rows, start=1)))
     if ordered and all(len(cells) == 5 and _is_missing(cells[4]) for _, cells in ordered):
         s, a = map(plain, ordered[0][1][:2])
-        raise ValueError(
-            f"state {s!r}, action {a!r}: the reward is missing, as it is in every row. "
-            + stray_commas.TRAILING
-        )
+        fault = "the reward is missing, as it is in every row"
+        raise ValueError(f"state {s!r}, action {a!r}: {fault}. {_TRAILING}")
     table = [_read_row(position, cells) for position, cells in ordered]
     if not table:
         raise ValueError(f"there are no transitions; each row is {_ROW}")
@@ -50,6 +52,14 @@ def read_transitions(rows: Any) -> tuple[list[Row], bool]:
                 _read_row(position, row, checks.number)
     _refuse_split_rewards(ordered, table, (cells for _, cells in split or ordered))
     return table, saved
+
+
+def pair_totals(table: Iterable[Row]) -> dict[Row, float]:
+    """The sum of the probabilities of each state and action."""
+    totals: dict[Row, float] = defaultdict(float)
+    for s, a, _, probability, *_ in table:
+        totals[s, a] += probability
+    return totals
 
 
 def is_blank(cell: Any) -> bool:
@@ -67,19 +77,26 @@ def _is_missing(cell: Any) -> bool:
 
 
 def _refuse_shifted(frame: Any, split: list[tuple[Row, Row]]) -> None:
-    names = tuple(frame.columns)
-    if _adds_up((names, cells) for cells in stray_commas.unshifted(frame)) and not _adds_up(split):
-        raise ValueError(stray_commas.shift_message(frame))
+    """Refuse a frame whose first cells pandas has made an index, as it does if row 1 is long."""
+    named = any(name is not None for name in frame.index.names)
+    if named or frame.shape[1] < 5 or not frame.iloc[:, -1].isna().any():
+        return
+    names, levels = tuple(frame.columns), frame.index.nlevels
+    whole = ((*(i if levels > 1 else [i]), *cells) for i, *cells in frame.itertuples(name=None))
+    if not _adds_up((names, row[: len(names)]) for row in whole) or _adds_up(split):
+        return
+    if frame.iloc[:, -levels:].isna().all(axis=None):
+        raise ValueError(f"the columns are out of step with their names. {_TRAILING}")
+    raise ValueError(  # here index_col=False would cut a number with a comma short
+        "row 1 has more entries than the header, so pandas has shifted the columns into the "
+        f"index. {_UNQUOTED}"
+    )
 
 
 def _adds_up(rows: Iterable[tuple[Row, Row]]) -> bool:
     """Whether the rows can be read, and each pair's probabilities sum to 1."""
-    totals: defaultdict[Row, float] = defaultdict(float)
-    try:
-        for named_row in rows:  # one at a time, to stop at the first that makes no sense
-            for position, cells in _in_order([named_row]):
-                s, a, _, probability, *_ = _read_row(position, cells)
-                totals[s, a] += probability
+    try:  # one at a time, to stop at the first that makes no sense
+        totals = pair_totals(_read_row(*found) for row in rows for found in _in_order([row]))
     except ValueError:
         return False
     return bool(totals) and all(abs(total - 1) <= checks.SUM_TOLERANCE for total in totals.values())
@@ -88,9 +105,11 @@ def _adds_up(rows: Iterable[tuple[Row, Row]]) -> bool:
 def _refuse_split_rewards(
     ordered: list[tuple[int, Row]], table: list[Row], given: Iterable[Row]
 ) -> None:
-    """Where false is left blank, a flag of 0 may be the end of a reward."""
+    """Where false is left blank, a reward and a flag of 0 may be the two halves of 2,000."""
     for (position, cells), row in zip(ordered, table, strict=True):
-        if len(cells) == 6 and stray_commas.may_be_thousands(row[4], cells[5]):
+        flag = cells[5] if len(cells) == 6 else None
+        is_zero = isinstance(flag, (int, float, np.number)) and flag is not False and flag == 0
+        if is_zero and row[4].is_integer() and 0 < abs(row[4]) < 1000:
             blanks = any(len(other) == 5 or is_blank(other[5]) for _, other in ordered)
             if blanks and any(_is_missing(cell) for other in given for cell in other):
                 raise ValueError(
@@ -99,6 +118,28 @@ def _refuse_split_rewards(
                     "write false in one way throughout"
                 )
             return
+
+
+def _refuse_unsplit(cells: Iterable[Any]) -> None:
+    """Refuse a short row that is a line of a file, split at the wrong character."""
+    line = "".join(cell for cell in cells if isinstance(cell, str))
+    for separator, telling in {";": 1, "\t": 1, "|": 4, ",": 4, " ": 4}.items():
+        if line.count(separator) >= telling:
+            raise ValueError(
+                f"the file's columns are divided by {separator!r}: read it with "
+                f"sep={separator!r}, which the csv module calls delimiter="
+                + (". If it writes a half as 0,5, add decimal=','" if separator in ";\t" else "")
+            )
+
+
+def _refuse_spaced_quotes(cells: Iterable[Any]) -> None:
+    """After a space, readers of files take a quotation mark for part of the text."""
+    for cell in cells:
+        if isinstance(cell, str) and cell[:1] == " " and cell.lstrip()[:1] == '"':
+            raise ValueError(
+                f"the cell {cell!r} has kept its quotation marks, because a space follows the "
+                "comma. Read the file with skipinitialspace=True"
+            )
 
 
 def _is_plain(row: Any) -> bool:
@@ -133,11 +174,11 @@ def _in_order(rows: list[tuple[Row, Row]]) -> list[tuple[int, Row]]:
     for position, (names, cells) in enumerate(rows, start=1):
         if all(map(is_blank, cells)):
             continue
-        stray_commas.refuse_spaced_quotes(cells if ordered else (*names, *cells))
+        _refuse_spaced_quotes(cells if ordered else (*names, *cells))
         if 0 < len(names) < 5:
-            columns.refuse_unsplit(names[:1])
+            _refuse_unsplit(names[:1])
         if len(cells) < 5:
-            columns.refuse_unsplit(cells)
+            _refuse_unsplit(cells)
         if columns.are_positions(names):
             if header is None and columns.is_header(cells):
                 header = cells
@@ -156,8 +197,7 @@ def _in_order(rows: list[tuple[Row, Row]]) -> list[tuple[int, Row]]:
 def _by_name(position: int, names: Row, cells: Row) -> Row:
     if not all(map(is_blank, cells[len(names) :])):
         raise ValueError(
-            f"row {position} has more entries than there are columns: {cells!r}. "
-            + stray_commas.UNQUOTED
+            f"row {position} has more entries than there are columns: {cells!r}. {_UNQUOTED}"
         )
     cells += (None,) * (len(names) - len(cells))
     if len(names) > 5:  # a spreadsheet saves its empty columns too
@@ -224,4 +264,4 @@ def _flag(place: str, cell: Any) -> bool:
     if is_blank(cell):
         return False
     digits = type(cell) is not bool and str(cell).strip()[:1].isdigit()
-    return checks.flag(f"{place}: terminated", cell, stray_commas.UNQUOTED * digits)
+    return checks.flag(f"{place}: terminated", cell, _UNQUOTED * digits)

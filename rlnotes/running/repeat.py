@@ -51,7 +51,8 @@ def repeat(
         executor: Where to run in place of threads: any ``concurrent.futures.Executor``, such as a
             ``ProcessPoolExecutor`` or a Dask client's ``get_executor()``. It is left open.
         progress: Whether to show a bar after two seconds. By default it shows unless the
-            environment variable ``RLNOTES_PROGRESS`` is 0.
+            environment variable ``RLNOTES_PROGRESS`` is 0. With one worker it is drawn
+            only as runs end.
         **kwargs: Passed on to ``experiment``.
 
     Returns:
