@@ -1,1 +1,1 @@
-"""``check``, and a module of questions for each chapter."""
+"""``check``, and the questions: those of the pages ``NN-*.ipynb`` are in ``chapter_NN.py``."""

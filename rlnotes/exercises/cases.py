@@ -1,7 +1,7 @@
-"""The cases that a reader's function is tried on: a few chosen ones, and many drawn from a seed."""
+"""Draw the cases that a reader's function is tried on."""
 
 import itertools
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -24,7 +24,7 @@ _RANGES = [
     (-99, 99, 1 / 1024),
 ]
 _SIZES = (1, 2, 3, 4, 5, 7)
-_LARGE_SIZES = (12, 30)
+_LARGE = [(12, _RANGES[0]), (30, _RANGES[1])]
 
 
 @dataclass(frozen=True)
@@ -94,25 +94,14 @@ class Draw:
         return P, self.values(self.n, n_actions), self.discount()
 
 
-@dataclass(frozen=True)
-class Cases:
-    """The arguments to try. They must hold nothing that the exercise does not promise.
+def drawn(draw: Callable[[Draw], Case], seed: int) -> Iterator[Case]:
+    """Fifty cases, the smallest first."""
+    rng = np.random.default_rng(seed)
+    for n, numbers in [*itertools.product(_SIZES, _RANGES), *_LARGE]:
+        yield draw(Draw(rng, n, *numbers))
 
-    Attributes:
-        names: The arguments' names, separated by commas.
-        examples: Cases that tell the named mistakes apart. A planted bug shows on a small one.
-        draw: Makes one more case.
-        seed: What the draws come from.
-    """
 
-    names: str
-    examples: Sequence[Case]
-    draw: Callable[[Draw], Case]
-    seed: int = 0
-
-    def drawn(self) -> Iterator[Case]:
-        """Fifty cases, the smallest first."""
-        rng = np.random.default_rng(self.seed)
-        small = itertools.product(_SIZES, _RANGES)
-        for n, numbers in [*small, *zip(_LARGE_SIZES, _RANGES, strict=False)]:
-            yield self.draw(Draw(rng, n, *numbers))
+def like(model: Case, example: Case) -> Case:
+    """``example``, with an array of the same type wherever ``model`` has one."""
+    parts = zip(model, example, strict=True)
+    return tuple(np.array(x, m.dtype) if isinstance(m, np.ndarray) else x for m, x in parts)

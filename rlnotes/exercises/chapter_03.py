@@ -3,8 +3,8 @@
 import numpy as np
 
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Cases, Draw
-from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.cases import Case, Draw
+from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
 from rlnotes.problems.policies import epsilon_greedy_policy, softmax_policy
 
 
@@ -15,32 +15,26 @@ def ucb_scores() -> Question:
     def scores(log_t: float, c: float = np.sqrt(2)) -> Floats:
         return wins / pulls + c * np.sqrt(log_t / pulls)
 
-    return ValueQuestion(
-        scores(np.log(t)),
-        {
-            "The logarithm is the natural one.": scores(np.log10(t)),
-            "The coming pull counts: t is 20.": scores(np.log(t - 1)),
-            "The factor c stands outside the square root.": scores(np.log(t), c=2**0.25),
-            "Those are the bonuses; add the estimates.": scores(np.log(t)) - wins / pulls,
-        },
-        hint="Each score is the arm's share of wins plus the square root of 2 ln(20) / pulls.",
-        decimals=2,
-    )
+    mistakes = {
+        "The logarithm is the natural one.": scores(np.log10(t)),
+        "The coming pull counts: t is 20.": scores(np.log(t - 1)),
+        "The factor c stands outside the square root.": scores(np.log(t), c=2**0.25),
+        "Those are the bonuses; add the estimates.": scores(np.log(t)) - wins / pulls,
+    }
+    hint = "Each score is the arm's share of wins plus the square root of 2 ln(20) / pulls."
+    return ValueQuestion(scores(np.log(t)), mistakes, hint, decimals=2)
 
 
 def tracking_error() -> Question:
     alpha, noise, drift = 0.1, 1.0, 0.1
     forgotten = 1 - (1 - alpha) ** 2
     from_noise, from_drift = (alpha * noise) ** 2 / forgotten, drift**2 / forgotten
-    return ValueQuestion(
-        from_noise + (1 - alpha) ** 2 * from_drift,
-        {
-            "That is the noise's share alone; the mean moves as well.": from_noise,
-            "That is the error just before an update, not just after it.": from_noise + from_drift,
-        },
-        hint="Write the new error in terms of the old one, square it, and take the mean.",
-        decimals=3,
-    )
+    mistakes = {
+        "That is the noise's share alone; the mean moves as well.": from_noise,
+        "That is the error just before an update, not just after it.": from_noise + from_drift,
+    }
+    hint = "Write the new error in terms of the old one, square it, and take the mean."
+    return ValueQuestion(from_noise + (1 - alpha) ** 2 * from_drift, mistakes, hint, decimals=3)
 
 
 def safe_softmax() -> Question:
@@ -51,29 +45,20 @@ def safe_softmax() -> Question:
         q = d.values(d.n) + d.pick(0, 0, -2000, 2000)
         return d.with_unavailable(q), d.pick(0.0001, 0.01, 0.1, 1.0, 5.0, 1e4)
 
-    examples = [
-        (np.array([1.0, 2.0]), 1.0),
-        (np.array([10, 10.01, -np.inf]), 0.01),
-        (np.array([-3.0, 0.5, 0.0]), 2.0),
-        (np.array([-1000, -1000.0001, -np.inf, -3000]), 0.0001),
-        (np.array([1e12, -np.inf, -1e12]), 1e12),
-        (np.array([1e-30, 2e-30]), 1e-30),
-        (np.array([-1e-300, 0.0, 2e-300]), 1e-300),
-        (np.array([1e300, -1e300]), 1e300),
-    ]
-    return FunctionQuestion(
-        Cases("q, tau", examples, draw),
-        softmax_policy,
-        {
-            "Divide by the temperature; do not multiply.": lambda q, t: softmax_policy(q, 1 / t),
-            "The temperature is missing.": lambda q, tau: softmax_policy(q, 1),
-            "The weights are exponentials of the values.": proportional,
-            "A tiny temperature must be used as it is, with no floor.": lambda q, tau: (
-                softmax_policy(q, max(tau, 1e-8))
-            ),
-        },
-        hint="What can you subtract from every value, so that the largest weight is exactly 1?",
-    )
+    usual = [([1, 2], 1.0), ([10, 10.01, -np.inf], 0.01), ([-3, 0.5, 0], 2.0)]
+    far_from_zero = [([-1000, -1000.0001, -np.inf, -3000], 0.0001), ([1e12, -np.inf, -1e12], 1e12)]
+    extreme = [([1e-30, 2e-30], 1e-30), ([-1e-300, 0, 2e-300], 1e-300), ([1e300, -1e300], 1e300)]
+    examples = [*usual, *far_from_zero, *extreme]
+    mistakes = {
+        "Divide by the temperature; do not multiply.": lambda q, t: softmax_policy(q, 1 / t),
+        "The temperature is missing.": lambda q, tau: softmax_policy(q, 1),
+        "The weights are exponentials of the values.": proportional,
+        "A tiny temperature must be used as it is, with no floor.": (
+            lambda q, tau: softmax_policy(q, max(tau, 1e-8))
+        ),
+    }
+    hint = "What can you subtract from every value, so that the largest weight is exactly 1?"
+    return FunctionQuestion(softmax_policy, mistakes, hint, examples, draw)
 
 
 def fair_ties() -> Question:
@@ -87,29 +72,13 @@ def fair_ties() -> Question:
             q = np.where(d.flags(d.n) & (q != 0), np.nextafter(q, np.inf), q)
         return q, d.fraction()
 
-    examples = [
-        (np.array([0.0, 2, 1, 2]), 0.2),
-        (np.array([0.3, 0.1 + 0.2, -1.0]), 0.1),
-        (np.array([-0.3, -0.1 - 0.2, -1.0]), 0.1),
-        (np.array([1.0, 1.0002, 0.0]), 0.3),
-        (np.zeros(3), 0.1),
-    ]
-    return FunctionQuestion(
-        Cases("q, epsilon", examples, draw),
-        epsilon_greedy_policy,
-        {
-            "Better, but rounding now decides between 0.3 and 0.1 + 0.2.": lambda q, e: favouring(
-                q == q.max(), e
-            ),
-        },
-        hint="All arms share ε equally, and the best arms share the rest.",
-        planted=lambda q, epsilon: favouring(np.eye(len(q))[q.argmax()], epsilon),
-    )
-
-
-QUESTIONS = {
-    "ucb-scores": ucb_scores,
-    "tracking-error": tracking_error,
-    "safe-softmax": safe_softmax,
-    "fair-ties": fair_ties,
-}
+    rounded = [([0.3, 0.1 + 0.2, -1], 0.1), ([-0.3, -0.1 - 0.2, -1], 0.1)]
+    examples = [([0, 2, 1, 2], 0.2), *rounded, ([1, 1.0002, 0], 0.3), ([0, 0, 0], 0.1)]
+    mistakes = {
+        PLANTED: lambda q, epsilon: favouring(np.eye(len(q))[q.argmax()], epsilon),
+        "Better, but rounding now decides between 0.3 and 0.1 + 0.2.": (
+            lambda q, e: favouring(q == q.max(), e)
+        ),
+    }
+    hint = "All arms share ε equally, and the best arms share the rest."
+    return FunctionQuestion(epsilon_greedy_policy, mistakes, hint, examples, draw)

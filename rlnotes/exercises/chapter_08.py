@@ -1,78 +1,64 @@
 """Questions for Chapter 8: function approximation."""
 
 import numpy as np
+from numpy.linalg import eigvals
 
 from rlnotes.core.types import Floats
 from rlnotes.envs import cycle
-from rlnotes.exercises.cases import Case, Cases, Draw
-from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.cases import Case, Draw
+from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.slips import swapped
 from rlnotes.linear.exact import linear_system
 from rlnotes.linear.tiles import TileCoding
 
 
-def two_limits() -> Question:
+def two_linear_limits() -> Question:
     def limits(features: list[list[int]]) -> dict[str, float]:
         system = linear_system(cycle(), features=features)
         return {"MC": system.w_best[0], "TD": system.w_td[0]}
 
     right = limits([[2], [1]])
-    return ValueQuestion(
-        right,
-        {
-            "Those are for the feature (1, 2).": limits([[1], [2]]),
-            "The two are the wrong way round.": {"MC": right["TD"], "TD": right["MC"]},
-            "b is a mean over the states, as A is.": right | {"TD": 2 * right["TD"]},
-        },
-        hint="Both states have the weight ½. MC needs the true values, and TD needs A and b.",
-        decimals=2,
-    )
+    mistakes = {
+        "Those are for the feature (1, 2).": limits([[1], [2]]),
+        "The two are the wrong way round.": swapped(right),
+        "b is a mean over the states, as A is.": right | {"TD": 2 * right["TD"]},
+    }
+    hint = "Both states have the weight ½. MC needs the true values, and TD needs A and b."
+    return ValueQuestion(right, mistakes, hint, decimals=2)
 
 
 def tile_step() -> Question:
     x = TileCoding(0, 1, tilings=16)(0.5)
-    return ValueQuestion(
-        [1 / (x @ x), 2 / (x @ x)],
-        {"That is for a table. Here 16 weights move, and all count in the estimate.": [1, 2]},
-        hint="By how much does one update change the estimate of the same state?",
-        decimals=3,
-    )
+    mistakes = {"That is for a table. Here 16 weights move, and all count in the estimate.": [1, 2]}
+    hint = "By how much does one update change the estimate of the same state?"
+    return ValueQuestion([1 / (x @ x), 2 / (x @ x)], mistakes, hint, decimals=3)
 
 
-def step_limit() -> Question:
+def mean_step_limit() -> Question:
     def right(A: Floats) -> float:
-        roots = np.linalg.eigvals(A)
+        roots = eigvals(A)
         return max(0.0, (2 * roots.real / abs(roots) ** 2).min())
 
     def draw(d: Draw) -> Case:
         while True:
             A = d.features(d.n, d.n) + d.pick(0, 1, 2, 3) * d.n * np.eye(d.n)
-            roots = np.linalg.eigvals(A)
+            roots = eigvals(A)
             # Rounding moves a repeated eigenvalue by far more than a simple one.
             gaps = abs(roots - roots[:, None]) + np.eye(d.n)
             if min(abs(roots).min(), gaps.min()) > 0.01:
                 return (A * d.pick(1, 1, 1 / 64, 16),)
 
-    examples = [
-        (np.diag([0.5, 2.0]),),
-        (np.array([[1.0, -2], [2, 1]]),),
-        (np.array([[0.1, 0.9, 0], [-0.9, 0.1, 0], [0, 0, 3]]),),
-        (np.array([[1.0, 0], [3, -0.5]]),),
-        (np.array([[0.0, -1], [1, 0]]),),
-        (np.array([[1.0, 5], [0, 1]]),),
-    ]
-    return FunctionQuestion(
-        Cases("A", examples, draw),
-        right,
-        {
-            "That holds only for real, positive eigenvalues.": (
-                lambda A: 2 / abs(np.linalg.eigvals(A)).max()
-            ),
-            "If an eigenvalue has a negative real part, no step is stable: return 0.": (
-                lambda A: (2 / np.linalg.eigvals(A)).real.min()
-            ),
-        },
-        hint="Every eigenvalue sets a limit, and the largest need not set the tightest.",
-    )
+    spirals = [[1, -2], [2, 1]], [[0.1, 0.9, 0], [-0.9, 0.1, 0], [0, 0, 3]]
+    unstable = [[1, 0], [3, -0.5]], [[0, -1], [1, 0]]
+    examples = [(A,) for A in (np.diag([0.5, 2]), *spirals, *unstable, [[1, 5], [0, 1]])]
+    mistakes = {
+        "That holds only for real, positive eigenvalues.": lambda A: 2 / abs(eigvals(A)).max(),
+        "If an eigenvalue has a negative real part, no step is stable: return 0.": (
+            lambda A: (2 / eigvals(A)).real.min()
+        ),
+    }
+    hint = "Every eigenvalue sets a limit, and the largest need not set the tightest."
+    return FunctionQuestion(right, mistakes, hint, examples, draw)
 
 
 def shared_terminal_bug() -> Question:
@@ -83,25 +69,14 @@ def shared_terminal_bug() -> Question:
     def draw(d: Draw) -> Case:
         return d.values(d.n), d.features(d.n), d.value(), d.features(d.n), d.pick(False, True)
 
-    step = np.array([1.0, -2]), np.array([1, 0.5]), 3.0, np.array([1, 0.75])
-    examples = [(*step, False), (*step, True), (np.array([2.0, 1]), *step[1:], False)]
-    return FunctionQuestion(
-        Cases("w, x, r, x_next, terminated", examples, draw),
-        right,
-        {
-            "The last step still teaches: its target is r.": (
-                lambda w, x, r, y, ends: w if ends else right(w, x, r, y, False)
-            ),
-            "Only a terminal state is worth 0.": lambda w, x, r, y, _: right(w, x, r, y, True),
-        },
-        hint="Keep the step size and the discount, and look at the target.",
-        planted=lambda w, x, r, x_next, _: right(w, x, r, x_next, False),
-    )
-
-
-QUESTIONS = {
-    "two-linear-limits": two_limits,
-    "tile-step": tile_step,
-    "mean-step-limit": step_limit,
-    "shared-terminal-bug": shared_terminal_bug,
-}
+    step = [1, -2], [1, 0.5], 3.0, [1, 0.75]
+    examples = [(*step, False), (*step, True), ([2, 1], *step[1:], False)]
+    mistakes = {
+        PLANTED: lambda w, x, r, x_next, _: right(w, x, r, x_next, False),
+        "The last step still teaches: its target is r.": (
+            lambda w, x, r, y, ends: w if ends else right(w, x, r, y, False)
+        ),
+        "Only a terminal state is worth 0.": lambda w, x, r, y, _: right(w, x, r, y, True),
+    }
+    hint = "Keep the step size and the discount, and look at the target."
+    return FunctionQuestion(right, mistakes, hint, examples, draw)

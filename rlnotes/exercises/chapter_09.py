@@ -1,56 +1,43 @@
-"""Questions for Chapter 9: off-policy learning with function approximation."""
+"""Questions for Chapter 9: off-policy learning with features, and then deep Q-learning."""
 
-from collections.abc import Callable
+import math
+from bisect import bisect
 from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
 
 from rlnotes.core.types import Floats
 from rlnotes.envs import baird, baird_features
-from rlnotes.exercises.cases import Case, Cases, Draw
-from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.cases import Case, Draw
+from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.slips import if_terminated
 from rlnotes.linear.mean_recursion import mean_recursion
 from rlnotes.linear.objectives import off_policy_system
 
 
 def baird_discount() -> Question:
-    def eigenvalues(gamma: float) -> Any:
-        behaviour = np.tile([6 / 7, 1 / 7], (7, 1))
-        gather = np.ones(7, dtype=np.int64)
-        system = off_policy_system(
-            baird(gamma), gather, behaviour=behaviour, features=baird_features()
-        )
-        return mean_recursion(system, alpha=0.01).eigenvalues
+    gather, behaviour = np.ones(7, dtype=np.int64), np.tile([6 / 7, 1 / 7], (7, 1))
 
-    return ValueQuestion(
-        brentq(lambda gamma: eigenvalues(gamma)[0].real, 0.5, 0.99, xtol=1e-6),
-        {"That is where the determinant changes sign. Look at the trace too.": 1.0},
-        hint="The trace of M is the sum of its eigenvalues, and the determinant is their product.",
-        decimals=3,
-    )
+    def growth(gamma: float) -> float:
+        problem, features = baird(gamma), baird_features()
+        system = off_policy_system(problem, gather, behaviour=behaviour, features=features)
+        return -mean_recursion(system, alpha=0.01).eigenvalues[0].real
+
+    gammas = np.arange(0.5, 0.99, 1e-6)
+    mistakes = {"That is where the determinant changes sign. Look at the trace too.": 1.0}
+    hint = "The trace of M is the sum of its eigenvalues, and the determinant is their product."
+    return ValueQuestion(gammas[bisect(gammas, 0.0, key=growth)], mistakes, hint, decimals=3)
 
 
-def _step(
-    method: str, *, ratio_in_correction: bool = True, fresh_h: bool = False
-) -> Callable[..., tuple[Floats, Floats]]:
+def _gradient_td(method: str, *, whole_ratio: bool = True, fresh_h: bool = False) -> Function:
     """One update of TD, GTD2 or TDC on dense features, or one of its near misses."""
 
-    def step(
-        w: Floats,
-        h: Floats,
-        phi: Floats,
-        r: float,
-        phi_next: Floats,
-        rho: float,
-        gamma: float,
-        alpha: float,
-        beta: float,
-    ) -> tuple[Floats, Floats]:
+    def step(w: Floats, h: Floats, phi: Floats, r: float, phi_next: Floats, *rest: float) -> Any:
+        rho, gamma, alpha, beta = rest
         delta = r + gamma * phi_next @ w - phi @ w
         h_next = h + beta * (rho * delta - phi @ h) * phi
         expected = 0.0 if method == "td" else phi @ (h_next if fresh_h else h)
-        correction = (rho if ratio_in_correction else 1) * gamma * expected * phi_next
+        correction = (rho if whole_ratio else 1) * gamma * expected * phi_next
         lead = expected if method == "gtd2" else delta
         return w + alpha * (rho * lead * phi - correction), h_next
 
@@ -61,33 +48,30 @@ def gradient_td_by_hand() -> Question:
     def weights(rho: float = 2.0, **fault: bool) -> list[float]:
         w, h, phi, phi_next = np.array([[1.0], [1.5], [1.0], [2.0]])
         case = w, h, phi, 1.0, phi_next, rho, 0.9, 0.1, 0.5
-        return [_step(method, **fault)(*case)[0][0] for method in ("td", "gtd2", "tdc")]
+        return [_gradient_td(method, **fault)(*case)[0][0] for method in ("td", "gtd2", "tdc")]
 
-    return ValueQuestion(
-        weights(),
-        {
-            "The behaviour takes this action half the time, so the ratio is 2.": weights(rho=1.0),
-            "The ratio multiplies the term in φ′ as well.": weights(ratio_in_correction=False),
-            "Use h as it was before this step.": weights(fresh_h=True),
-        },
-        hint="Find δ, ρ and hφ first. The step leaves A, where φ = 1, for B, where φ = 2.",
-    )
+    mistakes = {
+        "The behaviour takes this action half the time, so the ratio is 2.": weights(rho=1.0),
+        "The ratio multiplies the term in φ′ as well.": weights(whole_ratio=False),
+        "Use h as it was before this step.": weights(fresh_h=True),
+    }
+    hint = "Find δ, ρ and hφ first. The step leaves A, where φ = 1, for B, where φ = 2."
+    return ValueQuestion(weights(), mistakes, hint)
 
 
 def projected_error() -> Question:
-    def error(kind: str) -> Callable[..., float]:
-        def of(Phi: Floats, mu: Floats, P: Floats, r: Floats, gamma: float, w: Floats) -> float:
-            bellman = r + gamma * P @ Phi @ w - Phi @ w
-            g = Phi.T @ (mu * bellman)
-            candidates = {
-                "projected": g @ np.linalg.pinv((Phi.T * mu) @ Phi) @ g,
-                "unprojected": mu @ bellman**2,
-                "update": g @ g,
-                "unweighted": mu @ (Phi @ np.linalg.pinv(Phi) @ bellman) ** 2,
-            }
-            return float(candidates[kind])
+    def errors(Phi: Floats, mu: Floats, P: Floats, r: Floats, gamma: float, w: Floats) -> Any:
+        bellman = r + gamma * P @ Phi @ w - Phi @ w
+        g = Phi.T @ (mu * bellman)
+        return {
+            "projected": g @ np.linalg.pinv((Phi.T * mu) @ Phi) @ g,
+            "unprojected": mu @ bellman**2,
+            "update": g @ g,
+            "unweighted": mu @ (Phi @ np.linalg.pinv(Phi) @ bellman) ** 2,
+        }
 
-        return of
+    def error(kind: str) -> Function:
+        return lambda Phi, mu, P, r, gamma, w: errors(Phi, mu, P, r, gamma, w)[kind]
 
     def draw(d: Draw) -> Case:
         Phi = d.features(d.n, min(d.width(), 4))
@@ -96,23 +80,20 @@ def projected_error() -> Question:
         chain = d.positive_distribution(d.n), d.distributions(d.n, d.n), d.values(d.n)
         return Phi, *chain, d.discount(), d.values(Phi.shape[1])
 
-    mu, r = np.array([0.5, 0.3, 0.2]), np.array([1.0, 0, -2])
-    P = np.array([[0, 0.5, 0.5], [0, 0, 1], [0.8, 0.2, 0]])
+    mu, r = [0.5, 0.3, 0.2], [1, 0, -2]
+    P = [[0, 0.5, 0.5], [0, 0, 1], [0.8, 0.2, 0]]
     examples = [
-        (np.array([[1.0], [2], [3]]), mu, P, r, 0.9, np.array([1.0])),
-        (np.array([[1.0, 0], [1, 1], [0, 2]]), mu, P, r, 0.5, np.array([2.0, -1])),
-        (np.array([[1.0, 1], [2, 2], [0, 0]]), mu, P, r, 0.9, np.array([1.0, 2])),
+        ([[1], [2], [3]], mu, P, r, 0.9, [1]),
+        ([[1, 0], [1, 1], [0, 2]], mu, P, r, 0.5, [2, -1]),
+        ([[1, 1], [2, 2], [0, 0]], mu, P, r, 0.9, [1, 2]),
     ]
-    return FunctionQuestion(
-        Cases("Phi, mu, P, r, gamma, w", examples, draw),
-        error("projected"),
-        {
-            "That is the Bellman error, before it is projected.": error("unprojected"),
-            "That is the squared length of the mean update. C is missing.": error("update"),
-            "The projection must weight the states by μ too.": error("unweighted"),
-        },
-        hint="Find the Bellman error of each state, then g, then C.",
-    )
+    mistakes = {
+        "That is the Bellman error, before it is projected.": error("unprojected"),
+        "That is the squared length of the mean update. C is missing.": error("update"),
+        "The projection must weight the states by μ too.": error("unweighted"),
+    }
+    hint = "Find the Bellman error of each state, then g, then C."
+    return FunctionQuestion(error("projected"), mistakes, hint, examples, draw)
 
 
 def tdc_bug() -> Question:
@@ -120,23 +101,76 @@ def tdc_bug() -> Question:
         step = d.features(d.n), d.value(), d.features(d.n), float(d.ratios(1)[0]), d.discount()
         return d.values(d.n), d.values(d.n), *step, d.pick(0.01, 0.1, 0.5), d.pick(0.05, 0.2, 1.0)
 
-    w, h, phi, phi_next = np.array([[1.0, -2], [0.5, 1], [1, 2], [3, 1]])
+    w, h, phi, phi_next = [1, -2], [0.5, 1], [1, 2], [3, 1]
     examples = [(w, h, phi, 1.0, phi_next, rho, 0.9, 0.1, 0.2) for rho in (1.0, 2.5, 0.0)]
-    return FunctionQuestion(
-        Cases("w, h, phi, r, phi_next, rho, gamma, alpha, beta", examples, draw),
-        _step("tdc"),
-        {
-            "Both updates must use h as it was before the step.": _step("tdc", fresh_h=True),
-            "That is GTD2. TDC keeps the TD error in its first term.": _step("gtd2"),
-        },
-        hint="Which terms depend on the action that was taken?",
-        planted=_step("tdc", ratio_in_correction=False),
-    )
+    mistakes = {
+        PLANTED: _gradient_td("tdc", whole_ratio=False),
+        "Both updates must use h as it was before the step.": _gradient_td("tdc", fresh_h=True),
+        "That is GTD2. TDC keeps the TD error in its first term.": _gradient_td("gtd2"),
+    }
+    hint = "Which terms depend on the action that was taken?"
+    names = "w, h, phi, r, phi_next, rho, gamma, alpha, beta"
+    return FunctionQuestion(_gradient_td("tdc"), mistakes, hint, examples, draw, names=names)
 
 
-QUESTIONS = {
-    "baird-discount": baird_discount,
-    "gradient-td-by-hand": gradient_td_by_hand,
-    "projected-error": projected_error,
-    "tdc-bug": tdc_bug,
-}
+def dqn_step_by_hand() -> Question:
+    weights, target = np.array([1.0, 2.0]), np.array([3.0, 1.0])
+
+    def step(next_value: float, slope: float = 1.0) -> list[float]:
+        delta = 1 + 0.5 * next_value - weights[0]
+        return [weights[0] + 0.1 * delta * slope, weights[1]]
+
+    mistakes = {
+        "The target comes from the target network.": step(2 * weights.max()),
+        "The target network also chooses the next action.": step(2 * target[weights.argmax()]),
+        "The next observation is 2, which doubles its values.": step(target.max()),
+        "The loss has a factor of one half.": step(2 * target.max(), slope=2),
+    }
+    hint = "Find the target first. Only the weight of the action taken has a gradient."
+    return ValueQuestion(step(2 * target.max()), mistakes, hint)
+
+
+def copies_needed() -> Question:
+    def copies(gamma: float) -> int:
+        return math.ceil(math.log(0.1) / math.log(gamma))
+
+    mistakes = {
+        "That leaves it just short: round up.": copies(0.99) - 1,
+        "Each reward is discounted once more than the last.": 90,
+        "That is for a discount of 0.9.": copies(0.9),
+    }
+    hint = "After k fits the value is 1 + γ + ... + γ^(k − 1)."
+    return ValueQuestion(copies(0.99), mistakes, hint)
+
+
+def batch_targets_bug() -> Question:
+    def targets(stops: Function = if_terminated, axis: int | None = 1) -> Function:
+        return lambda reward, q_next, terminated, truncated, gamma: (
+            reward + gamma * np.where(stops(terminated, truncated), 0, q_next.max(axis))
+        )
+
+    def draw(d: Draw) -> Case:
+        ends = d.flags(d.n), d.flags(d.n)
+        return d.values(d.n), d.values(d.n, d.width()), *ends, d.discount(episodic=True)
+
+    rewards, q_next = [1, 0, -1, 2], [[1, 2], [5, 3], [-4, -2], [6, 7]]
+    examples = [(rewards, q_next, [0, 1, 0, 1], [0, 0, 1, 1], 0.5)]
+    mistakes = {
+        PLANTED: targets(axis=None, stops=np.logical_or),
+        "One fault is left. What is the maximum taken over?": targets(axis=None),
+        "One fault is left. Does a time limit end the future?": targets(stops=np.logical_or),
+        "A terminal observation is worth 0.": targets(stops=lambda *_: False),
+    }
+    hint = "Which next value does each row need, and which rows need none?"
+    return FunctionQuestion(targets(), mistakes, hint, examples, draw)
+
+
+def clipped_error() -> Question:
+    prize, chance = 10.0, 0.2
+    mistakes = {
+        "That is the mean, which the squared error would find.": chance * prize,
+        "That is the median. Errors smaller than 1 are not clipped.": 0.0,
+        "The small error occurs only four times in five.": chance,
+    }
+    hint = "Set the mean clipped error to 0, supposing that the estimate lies between 0 and 1."
+    return ValueQuestion(chance / (1 - chance), mistakes, hint)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Cases, Draw
-from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.cases import Case, Draw
+from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
 from rlnotes.problems.chains import stationary_distributions
 
 _MACHINE = np.array([[0.8, 0.2, 0], [0, 0.6, 0.4], [0.5, 0, 0.5]])
@@ -15,15 +15,12 @@ _MACHINE = np.array([[0.8, 0.2, 0], [0, 0.6, 0.4], [0.5, 0, 0.5]])
 
 def faster_repairs() -> Question:
     (right,) = stationary_distributions([*_MACHINE[:2], [1, 0, 0]])
-    return ValueQuestion(
-        right,
-        {
-            "That solves Pμ = μ. A distribution multiplies from the left.": np.full(3, 1 / 3),
-            "That is the old machine. Change the last row.": stationary_distributions(_MACHINE)[0],
-        },
-        hint="The flows from good to worn, worn to broken and broken to good must be equal.",
-        decimals=2,
-    )
+    mistakes = {
+        "That solves Pμ = μ. A distribution multiplies from the left.": np.full(3, 1 / 3),
+        "That is the old machine. Change the last row.": stationary_distributions(_MACHINE)[0],
+    }
+    hint = "The flows from good to worn, worn to broken and broken to good must be equal."
+    return ValueQuestion(right, mistakes, hint, decimals=2)
 
 
 def banach_sweeps() -> Question:
@@ -33,34 +30,29 @@ def banach_sweeps() -> Question:
         return math.ceil(math.log(wanted / first_error) / math.log(gamma))
 
     right = sweeps(1 / (1 - gamma))
-    return ValueQuestion(
-        right,
-        {
-            "The first error can be as large as 1 / (1 − γ), not 1.": sweeps(1),
-            "Round up: that many sweeps fall just short.": right - 1,
-        },
-        hint="Bound the first error by the largest possible value, and multiply by γ each sweep.",
-    )
+    mistakes = {
+        "The first error can be as large as 1 / (1 − γ), not 1.": sweeps(1),
+        "Round up: that many sweeps fall just short.": right - 1,
+    }
+    hint = "Bound the first error by the largest possible value, and multiply by γ each sweep."
+    return ValueQuestion(right, mistakes, hint)
 
 
 def discounted_visits() -> Question:
     def visits(P: Floats, start: Floats, gamma: float) -> Any:
         return np.linalg.solve((np.eye(len(P)) - gamma * P).T, start)
 
-    return FunctionQuestion(
-        Cases(
-            "P, start, gamma",
-            [(_MACHINE, np.array([1.0, 0, 0]), 0.9), (_MACHINE, np.array([0, 0.3, 0.7]), 0.5)],
-            lambda d: (d.distributions(d.n, d.n), d.distributions(d.n), d.discount()),
-        ),
-        visits,
-        {
-            "The start is a row, so it goes on the left.": lambda P, s, g: visits(P.T, s, g),
-            "Do not normalise: the sum is 1 / (1 − γ).": lambda P, s, g: (1 - g) * visits(P, s, g),
-            "The visit at time 0 counts too.": lambda P, s, g: visits(P, s, g) - s,
-        },
-        hint="Solve d = ν + γdP for the row d.",
-    )
+    def draw(d: Draw) -> Case:
+        return d.distributions(d.n, d.n), d.distributions(d.n), d.discount()
+
+    examples = [(_MACHINE, [1, 0, 0], 0.9), (_MACHINE, [0, 0.3, 0.7], 0.5)]
+    mistakes = {
+        "The start is a row, so it goes on the left.": lambda P, s, g: visits(P.T, s, g),
+        "Do not normalise: the sum is 1 / (1 − γ).": lambda P, s, g: (1 - g) * visits(P, s, g),
+        "The visit at time 0 counts too.": lambda P, s, g: visits(P, s, g) - s,
+    }
+    hint = "Solve d = ν + γdP for the row d."
+    return FunctionQuestion(visits, mistakes, hint, examples, draw)
 
 
 def power_iteration_bug() -> Question:
@@ -78,27 +70,17 @@ def power_iteration_bug() -> Question:
             P[s, following] = d.positive_distribution(following.sum())
         return (P,)
 
-    there_and_back = np.array([[0, 1, 0], [0.25, 0, 0.75], [0, 1, 0]])
-    ring = np.roll(np.eye(3), 1, axis=1)
-    sticky = np.array([[0.99, 0.01], [0.02, 0.98]])
+    there_and_back = [[0, 1, 0], [0.25, 0, 0.75], [0, 1, 0]]
+    ring, sticky = np.roll(np.eye(3), 1, axis=1), [[0.99, 0.01], [0.02, 0.98]]
+    examples = [(_MACHINE,), (there_and_back,), (ring,), (sticky,)]
+    mistakes = {
+        PLANTED: lambda P: powered(P)[0],
+        "A uniform start can oscillate too.": lambda P: powered(P).mean(axis=0),
+        "Averaging two steps cures a period of 2, but not one of 3.": (
+            lambda P: (powered(P)[0] + powered(P)[0] @ P) / 2
+        ),
+    }
+    hint = "Return a distribution that P leaves unchanged, to two decimal places."
     return FunctionQuestion(
-        Cases("P", [(_MACHINE,), (there_and_back,), (ring,), (sticky,)], draw),
-        lambda P: stationary_distributions(P)[0],
-        {
-            "A uniform start can oscillate too.": lambda P: powered(P).mean(axis=0),
-            "Averaging two steps cures a period of 2, but not one of 3.": (
-                lambda P: (powered(P)[0] + powered(P)[0] @ P) / 2
-            ),
-        },
-        hint="Return a distribution that P leaves unchanged, to two decimal places.",
-        planted=lambda P: powered(P)[0],
-        tolerance=0.0051,
+        lambda P: stationary_distributions(P)[0], mistakes, hint, examples, draw, tolerance=0.0051
     )
-
-
-QUESTIONS = {
-    "faster-repairs": faster_repairs,
-    "banach-sweeps": banach_sweeps,
-    "discounted-visits": discounted_visits,
-    "power-iteration-bug": power_iteration_bug,
-}

@@ -1,6 +1,5 @@
 """Questions for Chapter 14: Bellman operators."""
 
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,27 +8,25 @@ import numpy as np
 from rlnotes.core.types import Floats
 from rlnotes.envs.small import switch
 from rlnotes.exact.operators import optimality_operator, span_bounds
-from rlnotes.exercises.cases import Case, Cases, Draw
-from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.cases import Case, Draw
+from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
 
 
 def span_by_hand() -> Question:
     mdp = switch(gamma=0.9)
     first = optimality_operator(mdp, np.zeros(2))
-    second = optimality_operator(mdp, first)
-    sweeps = [(np.zeros(2), first), (first, second)]
+    sweeps = [(np.zeros(2), first), (first, optimality_operator(mdp, first))]
 
     def intervals(factor: float) -> list[list[float]]:
         return [[new[0] + factor * end(new - old) for end in (min, max)] for old, new in sweeps]
 
-    return ValueQuestion(
-        [[bound[0] for bound in span_bounds(mdp, old)] for old, _ in sweeps],
-        {
-            "From the new values the factor is γ / (1 − γ).": intervals(1 / (1 - mdp.gamma)),
-            "All the later sweeps add to the change: multiply it by γ / (1 − γ).": intervals(1),
-        },
-        hint="Take the smallest and the largest change over both states.",
-    )
+    right = [[bound[0] for bound in span_bounds(mdp, old)] for old, _ in sweeps]
+    mistakes = {
+        "From the new values the factor is γ / (1 − γ).": intervals(1 / (1 - mdp.gamma)),
+        "All the later sweeps add to the change: multiply it by γ / (1 − γ).": intervals(1),
+    }
+    hint = "Take the smallest and the largest change over both states."
+    return ValueQuestion(right, mistakes, hint)
 
 
 def newton_step() -> Question:
@@ -47,38 +44,31 @@ def newton_step() -> Question:
         R[np.arange(d.n), (R + gamma * P @ v).argmax(axis=1)] += 0.5
         return P, R, gamma, v
 
-    P = np.array([[[1.0, 0], [0.25, 0.75]], [[0.5, 0.5], [0, 1]]])
-    model = P, np.array([[1.0, 0], [3, 2]]), 0.9
-    return FunctionQuestion(
-        Cases("P, R, gamma, v", [(*model, np.zeros(2)), (*model, np.array([1.0, 10]))], draw),
-        step,
-        {
-            "That is a sweep of value iteration. Solve with the slope I − γP.": sweep,
-            "The greedy action has the largest look-ahead.": partial(step, sign=-1),
-            "Choose by the look-ahead on v, not by the reward alone.": (
-                lambda P, R, gamma, v: step(P, R, gamma, 0 * v)
-            ),
-            "That is the correction. Add it to v.": lambda P, R, g, v: step(P, R, g, v) - v,
-        },
-        hint="Pick the greedy row of P in each state, and solve one linear system.",
-    )
+    model = [[[1, 0], [0.25, 0.75]], [[0.5, 0.5], [0, 1]]], [[1, 0], [3, 2]], 0.9
+    examples = [(*model, np.zeros(2)), (*model, [1, 10])]
+    mistakes = {
+        "That is a sweep of value iteration. Solve with the slope I − γP.": sweep,
+        "The greedy action has the largest look-ahead.": partial(step, sign=-1),
+        "Choose by the look-ahead on v, not by the reward alone.": (
+            lambda P, R, gamma, v: step(P, R, gamma, 0 * v)
+        ),
+        "That is the correction. Add it to v.": lambda P, R, g, v: step(P, R, g, v) - v,
+    }
+    hint = "Pick the greedy row of P in each state, and solve one linear system."
+    return FunctionQuestion(step, mistakes, hint, examples, draw)
 
 
 def stopping_rule_bug() -> Question:
-    def stopping(scale: Callable[[float], float]) -> Callable[..., Floats]:
-        def iterate(T: Callable[[Floats], Floats], v: Floats, gamma: float, tol: float) -> Floats:
-            while True:
-                v, old = T(v), v
-                if scale(gamma) * np.abs(v - old).max() <= tol:
-                    return v
+    def iterate(T: Function, v: Floats, gamma: float, tol: float, scale: Function) -> Floats:
+        while True:
+            v, old = T(v), v
+            if scale(gamma) * np.abs(v - old).max() <= tol:
+                return v
 
-        return iterate
+    def trial(solver: Function, P: Floats, r: Floats, v: Floats, gamma: float, tol: float) -> Any:
+        return solver(lambda old: r + gamma * P @ old, v, gamma, tol)
 
-    def trial(solver: Callable[..., Any], P: Floats, r: Floats, *rest: Any) -> Any:
-        _, gamma, _ = rest
-        return solver(lambda v: r + gamma * P @ v, *rest)
-
-    def fixed_point(T: Callable[[Floats], Floats], v: Floats, gamma: float, tol: float) -> Any:
+    def fixed_point(T: Function, v: Floats, gamma: float, tol: float) -> Any:
         """Exact for the affine maps of ``trial``, and far quicker than sweeps."""
         r = T(np.zeros(len(v)))
         slope = np.column_stack([T(unit) - r for unit in np.eye(len(v))])
@@ -93,33 +83,27 @@ def stopping_rule_bug() -> Question:
         r, v = d.values(2, d.n).clip(-100, 100)
         return P, r, v, d.discount(), d.pick(1e-6, 0.01, 1.0)
 
-    swap, start = np.array([[0.0, 1], [1, 0]]), np.zeros(2)
-    examples = [
-        (swap, np.array([1.0, 2]), start, 0.9, 0.1),
-        (np.eye(2), np.array([0.0, -1]), start, 0.99, 0.01),
-        (np.eye(2), np.array([0.01, 0]), start, 0.999, 1.0),
-    ]
+    swap, stay, start = [[0, 1], [1, 0]], np.eye(2), [0, 0]
+    patient = [(stay, [0, -1], start, 0.99, 0.01), (stay, [0.01, 0], start, 0.999, 1.0)]
+    examples = [(swap, [1, 2], start, 0.9, 0.1), *patient]
+    mistakes = {
+        PLANTED: partial(iterate, scale=lambda _: 1),
+        "The factor is upside down: a large γ needs a smaller change.": (
+            partial(iterate, scale=lambda gamma: (1 - gamma) / gamma)
+        ),
+        "That bounds the next change. All the later ones add to the error too.": (
+            partial(iterate, scale=lambda gamma: gamma)
+        ),
+    }
+    hint = "Return values that are within tol of the fixed point in every state."
     return FunctionQuestion(
-        Cases("P, r, v, gamma, tol", examples, draw),
         fixed_point,
-        {
-            "The factor is upside down: a large γ needs a smaller change.": (
-                stopping(lambda gamma: (1 - gamma) / gamma)
-            ),
-            "That bounds the next change. All the later ones add to the error too.": (
-                stopping(lambda gamma: gamma)
-            ),
-        },
-        hint="Return values that are within tol of the fixed point in every state.",
-        planted=stopping(lambda _: 1),
+        mistakes,
+        hint,
+        examples,
+        draw,
         accepts=keeps_its_promise,
         trial=trial,
         setting="For T(v) = r + gamma * P @ v, given",
+        names="P, r, v, gamma, tol",
     )
-
-
-QUESTIONS = {
-    "span-by-hand": span_by_hand,
-    "newton-step": newton_step,
-    "stopping-rule-bug": stopping_rule_bug,
-}

@@ -6,8 +6,8 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.envs import switch
-from rlnotes.exercises.cases import Case, Cases, Draw
-from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.cases import Case, Draw
+from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
 from rlnotes.linear.linearisation import linearise
 from rlnotes.problems.mdp import MDP
 
@@ -16,16 +16,14 @@ def best_scalar_gain() -> Question:
     coin = MDP.from_transitions([("s", "go", "s", 0.5, r) for r in (-2, 2)], gamma=0.75)
     linear = linearise(coin)
     least, at_three = linear.optimal_covariance.item(), linear.covariance([[3]]).item()
-    right = {"best gain": -1 / linear.A.item(), "least": least, "at 3": at_three}
-    return ValueQuestion(
-        right,
-        {
-            "The noise's variance is 4, not 2.": right | {"least": least / 2, "at 3": at_three / 2},
-            "That gain is the threshold, where the limit is infinite.": right
-            | {"best gain": right["best gain"] / 2},
-        },
-        hint="The mean TD error is −(1 − γ) times the error in Q, so a = 1/4.",
-    )
+    gain = -1 / linear.A.item()
+    right = {"best gain": gain, "least": least, "at 3": at_three}
+    mistakes = {
+        "The noise's variance is 4, not 2.": right | {"least": least / 2, "at 3": at_three / 2},
+        "That gain is the threshold, where the limit is infinite.": right | {"best gain": gain / 2},
+    }
+    hint = "The mean TD error is −(1 − γ) times the error in Q, so a = 1/4."
+    return ValueQuestion(right, mistakes, hint)
 
 
 def constant_feature() -> Question:
@@ -35,22 +33,17 @@ def constant_feature() -> Question:
     def root(states: Floats) -> float:
         return float(states @ mdp.R @ b / (1 - mdp.gamma))
 
-    return ValueQuestion(
-        root(b),
-        {
-            "The behaviour also changes how often each state is visited.": root(np.full(2, 0.5)),
-            "That is the mean reward. Divide by 1 − γ.": root(b) * (1 - mdp.gamma),
-        },
-        hint="The mean TD error is the mean reward minus (1 − γ)w.",
-    )
+    mistakes = {
+        "The behaviour also changes how often each state is visited.": root(np.full(2, 0.5)),
+        "That is the mean reward. Divide by 1 − γ.": root(b) * (1 - mdp.gamma),
+    }
+    hint = "The mean TD error is the mean reward minus (1 − γ)w."
+    return ValueQuestion(root(b), mistakes, hint)
 
 
 def sherman_morrison() -> Question:
     def averaged(G: Floats, z: Floats, slope: Floats, beta: float) -> Any:
         return -np.linalg.inv((beta - 1) * np.linalg.inv(G) + beta * np.outer(z, slope))
-
-    def swapped(G: Floats, z: Floats, slope: Floats, beta: float) -> Any:
-        return averaged(G, slope, z, beta)
 
     def unscaled(G: Floats, z: Floats, slope: Floats, beta: float) -> Any:
         return (1 - beta) * averaged(G, z, slope, beta)
@@ -63,39 +56,27 @@ def sherman_morrison() -> Question:
             if np.linalg.cond(G) < 1000 and abs(1 - beta - beta * slope @ G @ z) > 0.01:
                 return G, z, slope, beta
 
-    example = np.array([[3.0, 1.0], [0.5, 2.0]]), np.array([1.0, 0.4]), np.array([-1.0, 0.9]), 0.25
-    return FunctionQuestion(
-        Cases("G, z, slope, beta", [example], draw),
-        averaged,
-        {
-            "The gain is minus the inverse.": lambda *given: -averaged(*given),
-            "The two vectors have changed places.": swapped,
-            "The old matrix shrinks by 1 − β, so the gain must grow by its reciprocal.": unscaled,
-        },
-        hint="Apply the formula with B = G / (1 − β), x = β z and y = −slope.",
-    )
+    examples = [([[3, 1], [0.5, 2]], [1, 0.4], [-1, 0.9], 0.25)]
+    mistakes = {
+        "The gain is minus the inverse.": lambda *given: -averaged(*given),
+        "The two vectors have changed places.": lambda G, z, x, beta: averaged(G, x, z, beta),
+        "The old matrix shrinks by 1 − β, so the gain must grow by its reciprocal.": unscaled,
+    }
+    hint = "Apply the formula with B = G / (1 − β), x = β z and y = −slope."
+    return FunctionQuestion(averaged, mistakes, hint, examples, draw)
 
 
 def newton_slope_bug() -> Question:
     def slope(here: Floats, there: Floats, gamma: float) -> Any:
         return np.outer(here, gamma * there - here)
 
-    return FunctionQuestion(
-        Cases(
-            "here, there, gamma",
-            [(np.array([1.0, 2.0]), np.array([0.5, -1.0]), 0.5)],
-            lambda d: (d.features(d.n), d.features(d.n), d.discount(episodic=True)),
-        ),
-        slope,
-        {"That is minus the slope.": lambda *given: -slope(*given)},
-        hint="Differentiate φδ with respect to w.",
-        planted=lambda *given: slope(*given).T,
-    )
+    def draw(d: Draw) -> Case:
+        return d.features(d.n), d.features(d.n), d.discount(episodic=True)
 
-
-QUESTIONS = {
-    "best-scalar-gain": best_scalar_gain,
-    "constant-feature": constant_feature,
-    "sherman-morrison": sherman_morrison,
-    "newton-slope-bug": newton_slope_bug,
-}
+    examples = [([1, 2], [0.5, -1], 0.5)]
+    mistakes = {
+        PLANTED: lambda *given: slope(*given).T,
+        "That is minus the slope.": lambda *given: -slope(*given),
+    }
+    hint = "Differentiate φδ with respect to w."
+    return FunctionQuestion(slope, mistakes, hint, examples, draw)

@@ -2,12 +2,10 @@
 
 from typing import Any
 
-import numpy as np
-
 from rlnotes.core.types import Ints
 from rlnotes.exact.solve import solve
-from rlnotes.exercises.cases import Case, Cases, Draw
-from rlnotes.exercises.questions import FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises.cases import Case, Draw
+from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
 from rlnotes.problems.mdp import MDP
 
 
@@ -20,31 +18,25 @@ def run_or_sell() -> Question:
         ]
         return float(solve(MDP.from_transitions(rows, gamma=gamma, terminal=["gone"])).q[0, 0])
 
-    return ValueQuestion(
-        {"q(run)": run_value(0.7), "plan": "sell"},
-        {
-            "That is the value of running for ever. After one run, the owner may sell.": {
-                "q(run)": 2 / (1 - 0.9 * 0.7),
-                "plan": "sell",
-            },
-            "Remember the discount.": {"q(run)": run_value(0.7, gamma=1), "plan": "run"},
-        },
-        hint="Find the fitted model's optimal value first, and then look one step ahead.",
-    )
+    for_ever = {"q(run)": 2 / (1 - 0.9 * 0.7), "plan": "sell"}
+    mistakes = {
+        "That is the value of running for ever. After one run, the owner may sell.": for_ever,
+        "Remember the discount.": {"q(run)": run_value(0.7, gamma=1), "plan": "run"},
+    }
+    hint = "Find the fitted model's optimal value first, and then look one step ahead."
+    return ValueQuestion({"q(run)": run_value(0.7), "plan": "sell"}, mistakes, hint)
 
 
-def samples_needed() -> Question:
+def model_samples_needed() -> Question:
     def factor(horizon_power: int, accuracy_power: int) -> float:
         return ((1 - 0.9) / (1 - 0.99)) ** horizon_power * 2**accuracy_power
 
-    return ValueQuestion(
-        factor(4, 2),
-        {
-            "The error falls like 1/√n, so halving it takes four times the samples.": factor(4, 1),
-            "The width D also grows with the horizon.": factor(2, 2),
-        },
-        hint="See how the number of samples depends on 1 − γ and on Δ.",
-    )
+    mistakes = {
+        "The error falls like 1/√n, so halving it takes four times the samples.": factor(4, 1),
+        "The width D also grows with the horizon.": factor(2, 2),
+    }
+    hint = "See how the number of samples depends on 1 − γ and on Δ."
+    return ValueQuestion(factor(4, 2), mistakes, hint)
 
 
 def fitted_rows_bug() -> Question:
@@ -55,17 +47,10 @@ def fitted_rows_bug() -> Question:
         chances = d.distributions(d.n, min(d.width(), 7), d.n)
         return (d.rng.multinomial(d.rng.choice([1, 2, 5, 10, 1000], chances.shape[:2]), chances),)
 
-    return FunctionQuestion(
-        Cases("counts", [(np.array([[[9, 1], [2, 2]], [[3, 5], [1, 6]]]),)], draw),
-        frequencies,
-        {"Sum over the next states, which are the last axis.": lambda c: frequencies(c, axis=0)},
-        hint="Every row P[s, a] must sum to 1.",
-        planted=lambda counts: counts / counts.sum(axis=2),
-    )
-
-
-QUESTIONS = {
-    "run-or-sell": run_or_sell,
-    "model-samples-needed": samples_needed,
-    "fitted-rows-bug": fitted_rows_bug,
-}
+    examples = [([[[9, 1], [2, 2]], [[3, 5], [1, 6]]],)]
+    mistakes = {
+        PLANTED: lambda counts: counts / counts.sum(axis=2),
+        "Sum over the next states, which are the last axis.": lambda c: frequencies(c, axis=0),
+    }
+    hint = "Every row P[s, a] must sum to 1."
+    return FunctionQuestion(frequencies, mistakes, hint, examples, draw)

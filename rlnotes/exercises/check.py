@@ -2,14 +2,12 @@
 
 import functools
 import importlib
-import pkgutil
-from collections.abc import Callable
+import re
+from pathlib import Path
 from typing import Any
 
-from rlnotes import exercises
 from rlnotes.core.labels import suggestion
-from rlnotes.exercises.questions import Question
-from rlnotes.exercises.verdict import Verdict
+from rlnotes.exercises.questions import Question, Verdict
 
 
 def check(exercise: str, answer: Any) -> Verdict:
@@ -23,19 +21,24 @@ def check(exercise: str, answer: Any) -> Verdict:
         exercise: The name that the exercise's starter cell gives.
         answer: A value or a function, as the exercise asks.
     """
-    if not isinstance(exercise, str) or exercise not in questions():
-        raise ValueError(f"unknown exercise {exercise!r}. {suggestion(exercise, questions())}")
-    return questions()[exercise]().judge(answer)
+    if not isinstance(exercise, str) or exercise not in modules():
+        raise ValueError(f"unknown exercise {exercise!r}. {suggestion(exercise, modules())}")
+    return question_of(exercise).judge(answer)
+
+
+def question_of(exercise: str) -> Question:
+    """The question of an exercise. Only its own module is imported."""
+    module = importlib.import_module(f"{__package__}.{modules()[exercise]}")
+    return getattr(module, exercise.replace("-", "_"))()
 
 
 @functools.cache
-def questions() -> dict[str, Callable[[], Question]]:
-    """Every chapter's questions by name. A question is worked out only when it is asked."""
-    found: dict[str, Callable[[], Question]] = {}
-    for module in pkgutil.iter_modules(exercises.__path__):
-        if module.name.startswith("chapter_"):
-            own = importlib.import_module(f"{exercises.__name__}.{module.name}").QUESTIONS
-            if clash := own.keys() & found.keys():
-                raise ValueError(f"two chapters have an exercise named {clash.pop()!r}")
-            found |= own
+def modules() -> dict[str, str]:
+    """Where each exercise is: ``def look_ahead() -> Question`` sets the one named "look-ahead"."""
+    found: dict[str, str] = {}
+    for path in sorted(Path(__file__).parent.glob("*.py")):  # read, since importing all is slow
+        for name in re.findall(r"^def ([a-z]\w*)\(\) -> Question:", path.read_text("utf-8"), re.M):
+            if (exercise := name.replace("_", "-")) in found:
+                raise ValueError(f"two exercises are named {exercise!r}")
+            found[exercise] = path.stem
     return found

@@ -10,9 +10,9 @@ Close = Callable[[Any, float], bool]
 
 
 class Difference(NamedTuple):
-    """The first place where two answers part: its indices or keys, and what each has there."""
+    """The first place where two answers part: its index, and what each has there."""
 
-    place: tuple[Any, ...]
+    place: str  # such as "[0]['TD']"
     given: Any
     wanted: Any
 
@@ -54,8 +54,8 @@ def form(answer: Any) -> str:
     return "a number" if is_number else f"of type {type(answer).__name__}"
 
 
-def difference(given: Any, wanted: Any, close: Close) -> Difference | None:
-    """Where the plain answer ``given`` first departs from ``wanted``, if it does."""
+def difference(given: Any, wanted: Any, close: Close = lambda *_: True) -> Difference | None:
+    """Where ``given`` first departs from ``wanted``. By default finite numbers are all close."""
     if isinstance(wanted, dict):
         same = isinstance(given, dict) and given.keys() == wanted.keys()
     elif form(given) != form(wanted):
@@ -65,17 +65,12 @@ def difference(given: Any, wanted: Any, close: Close) -> Difference | None:
     else:
         same = isinstance(wanted, list) or _same_number(given, wanted, close)
     if not same:
-        return Difference((), given, wanted)
+        return Difference("", given, wanted)
     if isinstance(wanted, (dict, list)):
         for key in wanted if isinstance(wanted, dict) else range(len(wanted)):
             if found := difference(given[key], wanted[key], close):
-                return found._replace(place=(key, *found.place))
+                return found._replace(place=f"[{key!r}]{found.place}")
     return None
-
-
-def within(tolerance: float) -> Close:
-    """The test that two numbers differ by at most ``tolerance``."""
-    return lambda given, wanted: abs(given - wanted) <= tolerance
 
 
 def _same_number(number: Any, wanted: float, close: Close) -> bool:

@@ -2,6 +2,7 @@
 
 import textwrap
 import traceback
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -14,18 +15,15 @@ _WIDTH = 76
 _LIBRARIES = (str(Path(__file__).parents[1]), str(Path(np.__file__).parents[1]))
 
 
-def arguments(names: str, case: Case) -> str:
+def arguments(names: Iterable[str], case: Case) -> str:
     """An indented line for each argument, with every digit, so that it can be tried again."""
-    lines = (
-        f"{name} = {plain(value)!r}" for name, value in zip(names.split(", "), case, strict=True)
-    )
-    return "\n".join(map(_indented, lines))
+    named = zip(names, case, strict=False)  # a function may have options after these
+    return "\n".join(_indented(f"{name} = {plain(value)!r}") for name, value in named)
 
 
 def one_entry(found: Difference) -> str:
     """The first wrong entry. Whole results, side by side, can show the cause as well."""
-    where = "".join(f"[{key!r}]" for key in found.place)
-    return f"result{where} is {_short(found.given)}, and should be {_short(found.wanted)}."
+    return f"result{found.place} is {_short(found.given)}, and should be {_short(found.wanted)}."
 
 
 def whole_result(given: Any, wanted: Any, found: Difference) -> str:

@@ -1,62 +1,95 @@
-"""The two kinds of question: one answered with a value, and one answered with a function."""
+"""The two kinds of question, answered with a value or with a function, and their verdicts."""
 
 import copy
+import inspect
 import itertools
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from rlnotes.exercises import failures
-from rlnotes.exercises.cases import Case, Cases
-from rlnotes.exercises.comparison import Difference, difference, form, leaves, plain, within
-from rlnotes.exercises.verdict import RIGHT, UNTRIED, Verdict, not_yet
+from rlnotes.exercises.cases import Case, Draw, drawn, like
+from rlnotes.exercises.comparison import Difference, difference, form, leaves, plain
 
 Function = Callable[..., Any]
+
+# Among the mistakes, the starter's own. Its verdict is printed on the page, so it gets a symptom,
+# with neither an explanation nor the hint.
+PLANTED = "planted"
 
 _NOISE = 1e-5  # what a reader's arithmetic may lose, even in single precision
 _USUAL_DECIMALS = 2
 
 
 @dataclass(frozen=True)
-class ValueQuestion:
+class Verdict:
+    """What :func:`check` found. It is true if the answer is right, and shows as its message."""
+
+    right: bool
+    message: str
+
+    def __bool__(self) -> bool:
+        return self.right
+
+    def __repr__(self) -> str:
+        return self.message
+
+
+RIGHT = Verdict(True, "Right.")
+UNTRIED = Verdict(False, "No answer yet: replace the ... and run the cell again.")
+
+
+def not_yet(explanation: str) -> Verdict:
+    """The verdict on a wrong answer."""
+    return Verdict(False, f"Not yet. {explanation}")
+
+
+@dataclass(frozen=True)
+class Question(ABC):
+    """What ``check`` knows of an exercise."""
+
+    right: Any  # the answer, computed rather than typed in
+    mistakes: Mapping[str, Any]  # what to tell the reader, and the answer that earns it
+    hint: str  # what to say of any other wrong answer
+
+    @abstractmethod
+    def judge(self, answer: Any) -> Verdict:
+        """The verdict on ``answer``."""
+
+    def _general_hint(self) -> str:
+        """Marked as general, since it may not touch this answer's mistake."""
+        return f"A general hint: {self.hint}"
+
+
+@dataclass(frozen=True)
+class ValueQuestion(Question):
     """A question whose answer is a number, a label, or a list or dict of them.
 
-    Attributes:
-        right: The answer, computed rather than typed in.
-        mistakes: For each likely mistake, what to tell the reader and the answer that it gives.
-        hint: What to say of any other wrong answer.
-        decimals: The decimal places that the exercise asks for. If it names none, the answer must
-            be a short decimal, which is right as it stands or rounded to two places or more.
+    ``decimals`` are the places that the exercise asks for. If it names none, the answer must be a
+    short decimal, which is right as it stands or rounded to two places or more.
     """
 
-    right: Any
-    mistakes: Mapping[str, Any] = field(default_factory=dict)
-    hint: str = ""
     decimals: int | None = None
 
     def judge(self, answer: Any) -> Verdict:
-        """The verdict on ``answer``."""
         given, wanted = plain(answer), plain(self.right)
         if _has_a_gap(given):
             return UNTRIED
-        found = difference(given, wanted, self._is_right)
-        if not found:
+        if not difference(given, wanted, self._is_right):
             return RIGHT
         for explanation, wrong in self.mistakes.items():
             if not difference(given, plain(wrong), self._rounds_alike):
                 return not_yet(explanation)
-        if misshapen := difference(given, wanted, lambda *_: True):
-            place, has, needs = misshapen
-            if form(has) != form(needs):
-                what = "".join(["answer", *(f"[{key!r}]" for key in place)])
-                subject = what if place else "The answer"
-                return not_yet(f"{subject} should be {form(needs)}, not {form(has)}.")
+        if (found := difference(given, wanted)) and form(found.given) != form(found.wanted):
+            subject = f"answer{found.place}" if found.place else "The answer"
+            return not_yet(f"{subject} should be {form(found.wanted)}, not {form(found.given)}.")
         if not difference(given, wanted, self._is_right_or_coarse):
             return not_yet("That is close: keep more digits.")
-        return not_yet(_as_hint(self.hint))
+        return not_yet(self._general_hint())
 
     def _rounds_alike(self, given: complex, wanted: float) -> bool:
         return _within_rounding(given, wanted, self.decimals or _USUAL_DECIMALS)
@@ -69,52 +102,52 @@ class ValueQuestion:
     def _is_right_or_coarse(self, given: complex, wanted: float) -> bool:
         # One bare digit, such as 4 for 3.81, is likelier to be some other quantity altogether.
         places = range(1 if abs(wanted) < 10 else 0, self.decimals or _USUAL_DECIMALS)
-        return self._is_right(given, wanted) or (
-            abs(given - wanted) < abs(wanted) / 6
-            and any(_is_rounded(given, wanted, fewer) for fewer in places)
-        )
+        coarse = any(_is_rounded(given, wanted, fewer) for fewer in places)
+        return self._is_right(given, wanted) or (coarse and abs(given - wanted) < abs(wanted) / 6)
 
 
 @dataclass(frozen=True)
-class FunctionQuestion:
-    """A question whose answer is a function.
+class FunctionQuestion(Question):
+    """A question whose answer is a function. No case may hold what the exercise does not promise.
 
     Attributes:
-        cases: What a function is tried on.
-        right: A correct function.
-        mistakes: For each likely mistake, what to tell the reader and a function that makes it.
-        hint: What to say of any other wrong answer.
-        planted: A function with the starter's bug. Its verdict is printed on the page, so it gets
-            a symptom, with neither an explanation nor the hint.
+        examples: Cases that tell the named mistakes apart. A planted bug shows on a small one.
+            Write arrays as lists: they take the types of a drawn case.
+        draw: Makes one more case, from ``seed``.
         tolerance: The error allowed, as a share of the result's largest entry if that exceeds 1.
         accepts: Where several results are right, whether a plain result is one of them. It is
             given the case after the result, which has the right shape.
         trial: Given a function and then a case, the result. By default it is just the call.
         setting: The words that introduce a case.
+        names: What to call a case's parts, with commas. By default, the parameters of ``right``.
     """
 
-    cases: Cases
-    right: Function
-    mistakes: Mapping[str, Function] = field(default_factory=dict)
-    hint: str = ""
-    planted: Function | None = None
+    examples: Sequence[Case]
+    draw: Callable[[Draw], Case]
+    seed: int = 0
     tolerance: float = 1e-6
     accepts: Callable[..., bool] | None = None
     trial: Function = lambda function, *case: function(*case)
     setting: str = "Given"
+    names: str = ""
+
+    def cases(self) -> Iterator[Case]:
+        """What a function is tried on: the examples, and then the drawn cases."""
+        smallest = next(others := drawn(self.draw, self.seed))
+        return itertools.chain((like(smallest, e) for e in self.examples), [smallest], others)
 
     def judge(self, answer: Any) -> Verdict:
-        """The verdict on ``answer``."""
         if answer is Ellipsis:
             return UNTRIED
         if not callable(answer):
             return not_yet("Pass the function itself, without calling it.")
-        for case in itertools.chain(self.cases.examples, self.cases.drawn()):
+        for case in self.cases():
             given = self._outcome(answer, case)
             if _has_a_gap(given):
                 return UNTRIED
-            if not self._is_right(given, case):
-                return not_yet(self._explain(answer, case, given))
+            wanted = plain(self.trial(self.right, *copy.deepcopy(case)))
+            if not self._is_right(given, wanted, case):
+                return not_yet(self._explain(answer, case, given, wanted))
         return RIGHT
 
     def _outcome(self, function: Function, case: Case) -> Any:
@@ -125,53 +158,41 @@ class FunctionQuestion:
         except Exception as error:
             return error
 
-    def _expected(self, case: Case) -> Any:
-        return plain(self.trial(self.right, *copy.deepcopy(case)))
-
     def _difference(self, given: Any, wanted: Any) -> Difference | None:
-        size = max((abs(x) for x in leaves(wanted) if math.isfinite(x)), default=1)
-        return difference(given, wanted, within(self.tolerance * max(1, size)))
+        size = max([1, *(abs(x) for x in leaves(wanted) if math.isfinite(x))])
+        return difference(given, wanted, lambda x, y: abs(x - y) <= self.tolerance * size)
 
-    def _is_right(self, given: Any, case: Case) -> bool:
-        wanted = self._expected(case)
+    def _is_right(self, given: Any, wanted: Any, case: Case) -> bool:
         if self.accepts is None:
             return not self._difference(given, wanted)
-        return not difference(given, wanted, lambda *_: True) and self.accepts(given, *case)
-
-    def _explain(self, answer: Function, case: Case, given: Any) -> str:
-        telling = [(example, self._outcome(answer, example)) for example in self.cases.examples]
-        telling.append((case, given))
-        if all(outcome is None for _, outcome in telling):
-            return "Your function gives back None. Does it lack a return?"
-
-        def behaves_like(wrong: Function) -> bool:
-            return all(self._alike(outcome, self._outcome(wrong, c)) for c, outcome in telling)
-
-        setting = f"{self.setting}\n{failures.arguments(self.cases.names, case)}"
-        unmended = self.planted is not None and behaves_like(self.planted)
-        for explanation, wrong in self.mistakes.items():
-            if not unmended and behaves_like(wrong):
-                return explanation
-        if isinstance(given, Exception):
-            return f"{setting}\n{failures.raised(given)}"
-        wanted = self._expected(case)
-        found = self._difference(given, wanted) or Difference((), given, wanted)
-        if unmended:
-            return f"{setting}\n{failures.one_entry(found)}"
-        return f"{setting}\n{failures.whole_result(given, wanted, found)}\n{_as_hint(self.hint)}"
+        return not difference(given, wanted) and self.accepts(given, *case)
 
     def _alike(self, given: Any, other: Any) -> bool:
         if isinstance(other, Exception):
             return repr(given) == repr(other)
         return not self._difference(given, other)
 
+    def _explain(self, answer: Function, case: Case, given: Any, wanted: Any) -> str:
+        examples = itertools.islice(self.cases(), len(self.examples))
+        telling = [*((e, self._outcome(answer, e)) for e in examples), (case, given)]
+        if all(outcome is None for _, outcome in telling):
+            return "Your function gives back None. Does it lack a return?"
 
-Question = ValueQuestion | FunctionQuestion
+        def behaves_like(wrong: Function) -> bool:
+            return all(self._alike(outcome, self._outcome(wrong, c)) for c, outcome in telling)
 
-
-def _as_hint(hint: str) -> str:
-    """Marked, since it is the same for every wrong answer and may not touch this one's mistake."""
-    return f"A general hint: {hint}" if hint else ""
+        unmended = PLANTED in self.mistakes and behaves_like(self.mistakes[PLANTED])
+        for explanation, wrong in self.mistakes.items():
+            if not unmended and explanation != PLANTED and behaves_like(wrong):
+                return explanation
+        names = self.names.split(", ") if self.names else inspect.signature(self.right).parameters
+        setting = f"{self.setting}\n{failures.arguments(names, case)}"
+        if isinstance(given, Exception):
+            return f"{setting}\n{failures.raised(given)}"
+        found = self._difference(given, wanted) or Difference("", given, wanted)
+        if unmended:
+            return f"{setting}\n{failures.one_entry(found)}"
+        return f"{setting}\n{failures.whole_result(given, wanted, found)}\n{self._general_hint()}"
 
 
 def _has_a_gap(answer: Any) -> bool:

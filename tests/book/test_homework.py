@@ -13,7 +13,7 @@ from nbclient import NotebookClient
 from nbformat import v4
 
 import rlnotes as rl
-from rlnotes.exercises.verdict import UNTRIED
+from rlnotes.exercises.questions import UNTRIED
 from tests.exercises.book_answers import is_only_a_symptom
 from tools.contents import Target, pages, prose, targets
 from tools.homework import homework, main, read_page

@@ -22,6 +22,7 @@ class InTheBook(NamedTuple):
     statement: str
     starter: str
     solution: str
+    lecture: list[str]  # the code cells before the exercises
 
 
 def is_only_a_symptom(message):
@@ -34,11 +35,13 @@ def book():
     """Each exercise that has a check, by the name of its question."""
     found = {}
     for page in pages():
-        for exercise in read_page(page)[1]:
+        lecture, exercises = read_page(page)
+        for exercise in exercises:
             for starter in exercise.starters:
                 statement = " ".join(exercise.question.split())
                 name = re.search(r'rl\.check\(\s*"(.*?)"', starter)[1]
-                found[name] = InTheBook(statement, starter, "\n".join(exercise.solution_cells))
+                solution = "\n".join(exercise.solution_cells)
+                found[name] = InTheBook(statement, starter, solution, lecture)
     return found
 
 

@@ -2,17 +2,21 @@ import numpy as np
 import pytest
 
 import rlnotes as rl
-from rlnotes.exercises.check import questions
+from rlnotes.exercises.check import modules, question_of
+from rlnotes.exercises.questions import PLANTED
+from tests.exercises.book_answers import is_only_a_symptom
 
 
-@pytest.mark.parametrize("name", questions())
+@pytest.mark.parametrize("name", modules())
 def test_every_question_knows_right_from_each_mistake(name):
-    question = questions()[name]()
+    question = question_of(name)
     assert rl.check(name, question.right)
     assert question.mistakes and question.hint
     for explanation, mistake in question.mistakes.items():
         verdict = question.judge(mistake)
-        assert not verdict and explanation in repr(verdict)
+        assert not verdict
+        message = repr(verdict)
+        assert is_only_a_symptom(message) if explanation == PLANTED else explanation in message
     assert "No answer yet" in repr(question.judge(...))
     for nonsense in ("?", np.nan, [[1, 2], [3]], {"what": 1}, lambda *_, **__: -12345.0):
         assert not question.judge(nonsense)
@@ -31,3 +35,11 @@ def test_a_near_miss_and_a_wrong_shape_are_named():
 def test_an_unknown_exercise():
     with pytest.raises(ValueError, match="Did you mean 'look-ahead'"):
         rl.check("look_ahead", 1)
+
+
+def test_two_exercises_may_not_share_a_name(tmp_path, monkeypatch):
+    for module in ("chapter_01.py", "chapter_02.py"):
+        (tmp_path / module).write_text("def look_ahead() -> Question: ...")
+    monkeypatch.setitem(modules.__wrapped__.__globals__, "__file__", str(tmp_path / "check.py"))
+    with pytest.raises(ValueError, match="two exercises are named 'look-ahead'"):
+        modules.__wrapped__()

@@ -3,14 +3,14 @@
 import ast
 import dataclasses
 import inspect
+import re
 
 import numpy as np
 import pytest
 
 import rlnotes as rl
-from rlnotes.exercises.check import questions
-from rlnotes.exercises.questions import FunctionQuestion
-from rlnotes.exercises.verdict import UNTRIED
+from rlnotes.exercises.check import modules, question_of
+from rlnotes.exercises.questions import UNTRIED, FunctionQuestion
 from tests.exercises.book_answers import book, defined, function_source, is_only_a_symptom
 from tests.exercises.mutants import bounded, mutants
 from tests.exercises.other_answers import RIGHT, WRONG, edited
@@ -25,19 +25,18 @@ def starter(name):
 
 
 def reseeded(name, seed):
-    question = questions()[name]()
-    return dataclasses.replace(question, cases=dataclasses.replace(question.cases, seed=seed))
+    return dataclasses.replace(question_of(name), seed=seed)
 
 
 def test_the_book_sets_every_question():
-    assert book().keys() == questions().keys()
-    assert {n for n, q in questions().items() if isinstance(q(), FunctionQuestion)} == set(NAMES)
+    assert book().keys() == modules().keys()
+    assert {n for n in modules() if isinstance(question_of(n), FunctionQuestion)} == set(NAMES)
     assert len(BUGS) >= 22
 
 
 @every_question
 def test_right_answers_in_other_styles_pass_whatever_the_seed(name):
-    for question in (questions()[name](), reseeded(name, 1)):
+    for question in (question_of(name), reseeded(name, 1)):
         for answer in [defined(function_source(book()[name].solution)), *RIGHT[name]]:
             assert question.judge(answer).message == "Right."
 
@@ -50,7 +49,7 @@ def test_wrong_answers_that_it_was_not_told_about_fail(name):
 @every_question
 @pytest.mark.filterwarnings("ignore::SyntaxWarning")
 def test_a_mutant_of_the_solution_passes_only_if_fresh_cases_cannot_fault_it(name):
-    question, fresh = questions()[name](), reseeded(name, 2)
+    question, fresh = question_of(name), reseeded(name, 2)
     sources = mutants(function_source(book()[name].solution))
     passed = [source for source in sources if question.judge(bounded(source))]
     assert len(passed) < len(sources) / 4
@@ -65,9 +64,9 @@ def test_a_starter_gives_nothing_away(name):
 
 @every_question
 def test_a_case_is_shown_under_the_starters_own_names(name):
-    question = questions()[name]()
-    if question.trial is FunctionQuestion.trial:
-        assert question.cases.names == ", ".join(inspect.signature(starter(name)).parameters)
+    if question_of(name).trial is FunctionQuestion.trial:
+        shown = re.findall(r"^  (\w+) = ", rl.check(name, lambda *_: "?").message, re.MULTILINE)
+        assert shown == list(inspect.signature(starter(name)).parameters)
 
 
 @every_question
@@ -92,7 +91,7 @@ def test_an_unnamed_mistake_is_shown_a_case_that_can_be_tried_again():
     exec("\n".join(line.strip() for line in given), case)
     q, epsilon = np.array(case["q_next"]), case["epsilon"]
     right = epsilon * q[q > -np.inf].mean() + (1 - epsilon) * q.max()
-    assert len(q) <= 2 and hint == f"A general hint: {questions()['expected-value']().hint}"
+    assert len(q) <= 2 and hint == f"A general hint: {question_of('expected-value').hint}"
     assert result == f"result is {ignores_huge_costs(q, epsilon):.7g}, and should be {right:.7g}."
 
 

@@ -9,9 +9,9 @@ import pandas as pd
 import pytest
 
 import rlnotes as rl
-from rlnotes.exercises.check import questions
+from rlnotes.exercises.check import question_of
 from rlnotes.exercises.comparison import leaves, plain
-from rlnotes.exercises.verdict import UNTRIED
+from rlnotes.exercises.questions import UNTRIED
 from tests.exercises.book_answers import book
 
 NAMES = [name for name, found in book().items() if not found.starter.startswith("def ")]
@@ -32,7 +32,7 @@ def numbers(answer):
 
 @every_question
 def test_the_precision_is_the_one_that_is_stated(name):
-    question = questions()[name]()
+    question = question_of(name)
     stated = re.search(r"(two|three) decimal places", book()[name].statement)
     assert question.decimals == (stated and {"two": 2, "three": 3}[stated[1]])
     if not stated:
@@ -41,7 +41,7 @@ def test_the_precision_is_the_one_that_is_stated(name):
 
 @every_question
 def test_a_right_answer_may_be_rounded_and_a_wrong_one_is_never_close(name):
-    question = questions()[name]()
+    question = question_of(name)
     right, places = plain(question.right), question.decimals or 2
     for digits in range(places, 9):
         assert question.judge(changed(right, lambda x, digits=digits: round(x, digits)))
@@ -53,7 +53,7 @@ def test_a_right_answer_may_be_rounded_and_a_wrong_one_is_never_close(name):
 
 @every_question
 def test_a_named_mistake_is_known_when_rounded(name):
-    question = questions()[name]()
+    question = question_of(name)
     for explanation, mistake in question.mistakes.items():
         rounded = changed(plain(mistake), lambda x: round(x, question.decimals or 2))
         assert explanation in question.judge(rounded).message

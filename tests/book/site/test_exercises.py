@@ -2,7 +2,7 @@
 
 import pytest
 
-from rlnotes.exercises.verdict import UNTRIED
+from rlnotes.exercises.questions import UNTRIED
 from tests.exercises.book_answers import is_only_a_symptom
 from tools.homework import read_page
 from tools.refresh import ROOT, chapters
