@@ -33,24 +33,21 @@ def _is_finite(value: Any) -> bool:
 
 def positive(name: str, value: Any) -> float:
     """``value`` as a float above 0."""
-    checked = number(name, value)
-    if checked <= 0:
+    if (checked := number(name, value)) <= 0:
         raise ValueError(f"{name} must be positive, not {checked:g}")
     return checked
 
 
 def non_negative(name: str, value: Any) -> float:
     """``value`` as a float that is 0 or more."""
-    checked = number(name, value)
-    if checked < 0:
+    if (checked := number(name, value)) < 0:
         raise ValueError(f"{name} must not be negative, but is {checked:g}")
     return checked
 
 
 def fraction(name: str, value: Any) -> float:
     """``value`` as a float in [0, 1]."""
-    checked = number(name, value)
-    if not 0 <= checked <= 1:
+    if not 0 <= (checked := number(name, value)) <= 1:
         raise ValueError(f"{name} must be between 0 and 1, not {checked}")
     return checked
 

@@ -13,8 +13,7 @@ import io
 import pickle
 import random
 import weakref
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
 from types import BuiltinFunctionType, CellType, FunctionType, MethodType
 from typing import Any, Generic, TypeVar
 
@@ -45,11 +44,8 @@ class Original(Generic[T]):
         try:
             self._immutable = copy.deepcopy(value, memo) is value
             # deepcopy lists there all that it has copied, and the list grows as we go.
-            found = [
-                (item, _lost_attributes(item, memo))
-                for item in memo.get(id(memo), [])
-                if _is_environment(item)
-            ]
+            environments = filter(_is_environment, memo.get(id(memo), []))
+            found = [(env, _lost_attributes(env, memo)) for env in environments]
         except Exception as error:  # a reader's class may refuse in any way
             raise ValueError(f"an argument cannot be copied ({error}); {remedy}") from None
         for env, lost in found:
@@ -119,16 +115,12 @@ def _is_remade(env: Any, name: str, memo: _Memo) -> bool:
     )
 
 
-@dataclass
-class _Link:
+class _Link(functools.partial[Any]):
     """How to make an attribute from copied parts, so that it refers to them."""
-
-    make: Callable[..., Any]
-    parts: tuple[Any, ...]
 
 
 def _built(value: Any) -> Any:
-    return value.make(*value.parts) if isinstance(value, _Link) else value
+    return value() if isinstance(value, _Link) else value
 
 
 def _links(env: Any, memo: _Memo) -> dict[str, _Link]:
@@ -147,7 +139,7 @@ def _view_link(view: np.ndarray, env: Any) -> _Link | None:
     if not base.flags.c_contiguous or base.dtype.hasobject:
         return None
     offset = view.ctypes.data - base.ctypes.data
-    return _Link(np.ndarray, (view.shape, view.dtype, base, offset, view.strides))
+    return _Link(np.ndarray, view.shape, view.dtype, base, offset, view.strides)
 
 
 def _function_link(function: Any, memo: _Memo, callers: tuple[Any, ...] = ()) -> _Link | None:
@@ -162,7 +154,7 @@ def _function_link(function: Any, memo: _Memo, callers: tuple[Any, ...] = ()) ->
             link := _function_link(value, memo, (*callers, function))
         ):
             swaps[name] = link
-    return _Link(_rebound, (function, swaps)) if swaps else None
+    return _Link(_rebound, function, swaps) if swaps else None
 
 
 def _named_by(function: FunctionType) -> dict[Any, Any]:

@@ -54,9 +54,7 @@ def car_rental(
     P = (day_1[first][..., None] * day_2[second][..., None, :]).reshape(*possible.shape, -1)
     profit = price * (rented_1[first] + rented_2[second]) - move_cost * abs(moves)
     R = np.where(possible, profit, -np.inf)
-    return MDP.from_arrays(
-        P, R, gamma=gamma, order="state-first", states=states, actions=moves.tolist()
-    )
+    return MDP.from_arrays(P, R, gamma=gamma, order="state-first", states=states, actions=moves)
 
 
 def _two_means(name: str, given: Sequence[float]) -> list[float]:

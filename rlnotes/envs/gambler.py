@@ -23,14 +23,8 @@ def gambler(p: float = 0.4, goal: int = 100) -> MDP:
     capitals, stakes = np.arange(goal + 1), np.arange(1, goal // 2 + 1)
     capital, action = np.nonzero(stakes <= np.minimum(capitals, goal - capitals)[:, None])
     after = np.concatenate([capital + stakes[action], capital - stakes[action]])
-    outcomes = Outcomes(
-        state=np.tile(capital, 2),
-        action=np.tile(action, 2),
-        next_state=after,
-        probability=np.repeat([p, 1 - p], len(capital)),
-        reward=(after == goal).astype(np.float64),
-        terminated=np.zeros(len(after), dtype=bool),
-    )
+    chance, won = np.repeat([p, 1 - p], len(capital)), after == goal
+    outcomes = Outcomes(np.tile(capital, 2), np.tile(action, 2), after, chance, 1.0 * won, won)
     states, actions = Labels(range(goal + 1), "state"), Labels(stakes.tolist(), "action")
     return MDP(outcomes, states, actions, gamma=1, terminal=[0, goal])
 

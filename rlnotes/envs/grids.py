@@ -104,15 +104,11 @@ def gridworld(
                     for landing, share, reward in landings(cell, move) if chance else []:
                         yield cell, action, landing, chance * share, reward
 
-    world = GridWorld.from_transitions(
-        rows(),
-        gamma=gamma,
-        start=dict.fromkeys(starts, 1 / len(starts)) if starts else None,
-        terminal=[cell for cell in cells if marks[cell] == GOAL],
-        states=cells,
-    )
-    world.layout = layout
-    return world
+    start = dict.fromkeys(starts, 1 / len(starts)) if starts else None
+    ends = [cell for cell in cells if marks[cell] == GOAL]
+    grid = GridWorld.from_transitions(rows(), gamma=gamma, start=start, terminal=ends, states=cells)
+    grid.layout = layout
+    return grid
 
 
 def _read_map(text: str) -> tuple[str, ...]:
@@ -122,19 +118,17 @@ def _read_map(text: str) -> tuple[str, ...]:
     for number, line in enumerate(text.splitlines(), start=1):
         if not (row := "".join(line.split()).upper()):
             continue
+        here = f"line {number} of the map"
         for mark in row:
             if mark not in (OPEN, WALL, START, GOAL, CLIFF):
-                raise ValueError(f"line {number} of the map: {mark!r} is not {_LEGEND}")
+                raise ValueError(f"{here}: {mark!r} is not {_LEGEND}")
         if not re.fullmatch(r"\S+|\S(?:[ \t]\S)+", line.strip()):
             raise ValueError(
-                f"line {number} of the map has uneven gaps; write an open cell as a dot, "
+                f"{here} has uneven gaps; write an open cell as a dot, "
                 "with one space between all cells or none"
             )
         if layout and len(row) != len(layout[0]):
-            raise ValueError(
-                f"line {number} of the map has {len(row)} cells, "
-                f"but the first row has {len(layout[0])}"
-            )
+            raise ValueError(f"{here} has {len(row)} cells, but the first row has {len(layout[0])}")
         layout.append(row)
     if not {OPEN, START} & set("".join(layout)):
         raise ValueError("the map has no cell to act in: it needs a dot or an S")

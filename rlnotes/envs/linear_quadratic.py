@@ -109,18 +109,12 @@ class LinearQuadratic:
             raise ValueError("states and actions must each be an increasing list, and not empty")
         checks.at_most("this grid's number of transitions", size, limits.BUILT_OUTCOMES)
         edges = np.concatenate([[-np.inf], (s[:-1] + s[1:]) / 2, [np.inf]])
-        means, rewards = self.simulator.outcome(s[:, None], a, 0)
+        means, R = self.simulator.outcome(s[:, None], a, 0)
         distinct, which = np.unique(means, return_inverse=True)  # an even grid has few
         gaps = edges - distinct[:, None]
         below = _normal_cdf(gaps / self.noise) if self.noise else (gaps >= 0).astype(np.float64)
-        return MDP.from_arrays(
-            np.maximum(np.diff(below), 0)[which.reshape(means.shape)],
-            rewards,
-            gamma=self.gamma,
-            order="state-first",
-            states=s.tolist(),
-            actions=a.tolist(),
-        )
+        P = np.maximum(np.diff(below), 0)[which.reshape(means.shape)]
+        return MDP.from_arrays(P, R, gamma=self.gamma, order="state-first", states=s, actions=a)
 
 
 def _normal_cdf(x: Floats) -> Floats:

@@ -104,9 +104,8 @@ def agrees(samples: ArrayLike, exact: ArrayLike, *, standard_errors: float = 5.0
     if values.shape[1:] == truth.shape and 0 < (unavailable := truth == -np.inf).sum() < truth.size:
         values, truth = values[:, ~unavailable], truth[~unavailable]
     error, truth = standard_error(values), checks.finite_floats("exact", truth)
-    if any(
-        1 != a != b != 1 for a, b in zip(truth.shape[::-1], np.shape(error)[::-1], strict=False)
-    ):
+    lengths = zip(truth.shape[::-1], np.shape(error)[::-1], strict=False)
+    if any(1 != a != b != 1 for a, b in lengths):
         raise ValueError(f"exact has shape {truth.shape}, but each run has {np.shape(error)}")
     if not np.isfinite(np.asarray(error)).all():
         raise ValueError("some entry has data in fewer than two runs, so leave it out of samples")

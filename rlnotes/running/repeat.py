@@ -110,9 +110,8 @@ def _run(call: Original[Any], entropy: list[int], runs: int, i: int) -> Any:
     result = experiment(*args, rng=rng, **dict(kwargs))
     if i == 0 and (size := runs * bytes_held(result)) > limits.RESULT_BYTES:
         raise ValueError(
-            f"judging by the first run, the results would take {size / 1e9:,.1f} GB, and the limit "
-            f"is {limits.RESULT_BYTES / 1e9:g} GB; lower runs, or repeat a function that returns "
-            "less"
+            f"judging by the first run, the results would take {size / 1e9:,.1f} GB, and the "
+            f"limit is {limits.RESULT_BYTES / 1e9:g} GB; lower runs, or return less from each"
         )
     return result
 
