@@ -25,16 +25,14 @@ from rlnotes.display import plot
 from rlnotes.display.explore import Slider, TextBox, explore
 from rlnotes.display.figures import show
 from rlnotes.display.source import show_source
-from rlnotes.exact.bellman import action_values
+from rlnotes.exact.bellman import action_values, optimality_operator, policy_operator, span_bounds
 from rlnotes.exact.categorical import categorical_operator, categorical_projection
 from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.exact.operators import optimality_operator, policy_operator, span_bounds
 from rlnotes.exact.policy_iteration import policy_iteration
 from rlnotes.exact.return_distribution import return_distribution
-from rlnotes.exact.soft_value_iteration import SoftSolution, soft_value_iteration
-from rlnotes.exact.solution import Solution
+from rlnotes.exact.soft_value_iteration import soft_value_iteration
+from rlnotes.exact.solution import SoftSolution, Solution, SweepRun
 from rlnotes.exact.solve import solve
-from rlnotes.exact.sweep_model import SweepRun
 from rlnotes.exact.sweeps import sweep_evaluation, sweep_policy_iteration, sweep_value_iteration
 from rlnotes.exact.value_iteration import value_iteration
 from rlnotes.exercises.check import check

@@ -3,7 +3,6 @@
 from rlnotes.bandits.ucb import UNTRIED
 from rlnotes.core import public as _public
 from rlnotes.core.sampling import draw
-from rlnotes.exact.bellman import backup, refusing_overflow
 from rlnotes.exact.categorical import split
 from rlnotes.exact.sweeps import sweep_evaluation_loop
 from rlnotes.linear.lstd import take_in

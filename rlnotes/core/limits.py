@@ -27,6 +27,9 @@ PLANNING_STEPS = 1_000_000
 RUNS = 1_000_000
 RESULT_BYTES = 4 * 10**9  # and stacking needs as much again
 
+# Exact methods
+SWEPT_VALUES = 20_000_000  # in the history of the textbook sweeps, which are plain Python
+
 # Features
 TILES = 10_000_000
 POWER = 20

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 Matrix: TypeAlias = "Floats | csr_array"
 
-FEW_COLUMNS = 500
+_FEW_COLUMNS = 300
 _FEW_ENTRIES = 600_000
 
 
@@ -24,7 +24,7 @@ def assembled(
 ) -> Matrix:
     """The matrix that adds up ``values`` in their places. By default it is dense if it is small."""
     size = shape[0] * shape[1]
-    if dense or (dense is None and shape[1] <= FEW_COLUMNS and size <= _FEW_ENTRIES):
+    if dense or (dense is None and shape[1] <= _FEW_COLUMNS and size <= _FEW_ENTRIES):
         return sums(rows * shape[1] + columns, values, size).reshape(shape)
     from scipy import sparse
 

@@ -1,6 +1,7 @@
-"""The one-step look-ahead that every exact method is built from."""
+"""The one-step look-ahead that every exact method is built from, and the Bellman operators."""
 
 import contextlib
+import functools
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from rlnotes.core.matrices import Entries, Matrix, as_array, assembled, sums
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.problems.fitted_mdp import computed, reported
 from rlnotes.problems.mdp import MDP, require_mdp
+from rlnotes.problems.policies import PolicyLike, policy_table
 
 EPS = float(np.finfo(np.float64).eps)
 OVERFLOW = "the values overflow: scale the rewards down"
@@ -55,6 +57,11 @@ class Backup(NamedTuple):
         return isinstance(self.onward, np.ndarray)
 
     @property
+    def is_full(self) -> bool:
+        """Whether it has so many moves that only dense products are quick."""
+        return len(self.moves.values) > max(_FEW_MOVES, len(self.reward) * self.n_states / 3)
+
+    @property
     def can_end(self) -> Bools:
         """Whether each pair may end the episode."""
         return self.ending > 0
@@ -80,7 +87,7 @@ class Backup(NamedTuple):
     def ahead(self, v: Floats) -> Floats:
         """Pv. If a dense P is nearly all 0, it is quicker to add up the rest."""
         moves = self.moves
-        if self.is_small and len(moves.values) < max(300, self.onward.size // 20):
+        if self.is_small and len(moves.values) < max(1_500, self.onward.size // 20):
             return sums(moves.rows, moves.values * v[moves.columns], len(self.reward))
         return self.quickest @ v
 
@@ -107,12 +114,9 @@ class Backup(NamedTuple):
 
     def chain(self, table: Floats) -> "Backup":
         """The chain that an (S, A) table of probabilities leaves."""
+        if self.is_small:
+            return self._reduced(functools.partial(_averaged, table))
         (s, a), n = np.nonzero(table), self.n_states
-        if self.is_small:  # a dense product would take n times as long
-            rows, starts = a * n + s, np.searchsorted(s, np.arange(n))
-            return self._reduced(
-                lambda part: np.add.reduceat((part[rows].T * table[s, a]).T, starts)
-            )
         mix = assembled(s, a * n + s, table[s, a], (n, len(self.reward)), dense=False)
         return self._reduced(lambda part: mix @ part)
 
@@ -123,9 +127,11 @@ class Backup(NamedTuple):
         return Backup._make([onward, quickest, Entries(onward), *per_pair, self.gamma])
 
 
-def is_full(moves: Entries, P: Matrix) -> bool:
-    """Whether P has so many ``moves`` that only dense products are quick."""
-    return len(moves.values) > max(_FEW_MOVES, P.shape[0] * P.shape[1] / 3)
+def _averaged(table: Floats, by_row: Floats) -> Floats:
+    """The mean over each state's actions. One that is never taken may have a reward of ``-inf``."""
+    by_action = by_row.reshape(*table.T.shape, *by_row.shape[1:])
+    used = np.where(table.T > 0, by_action, 0) if by_row.ndim == 1 else by_action
+    return np.einsum("sa,as...->s...", table, used)
 
 
 def first_best(q: Floats) -> Ints:
@@ -152,10 +158,11 @@ def backup(mdp: MDP) -> Backup:
     ends = o.terminated | ~o.restless(mdp.n_states)[o.state]
     row = o.action * mdp.n_states + o.state
     onward = assembled(row[~ends], o.next_state[~ends], o.probability[~ends], shape)
-    moves, ending = Entries(onward), sums(row[ends], o.probability[ends], shape[0])
-    quickest = as_array(onward) if is_full(moves, onward) else onward
+    reward, ending = mdp.mean_rewards.T.ravel(), sums(row[ends], o.probability[ends], shape[0])
     gross = o.per_pair(o.probability * np.abs(o.reward), mdp.shape).T.ravel()
-    model = Backup(onward, quickest, moves, mdp.mean_rewards.T.ravel(), gross, ending, mdp.gamma)
+    model = Backup(onward, onward, Entries(onward), reward, gross, ending, mdp.gamma)
+    if model.is_full:
+        model = model._replace(quickest=as_array(onward))
     if model.is_small and len(_arranged) * onward.size > _KEPT_ENTRIES:
         _arranged.clear()  # a dense matrix can dwarf its model, and each run may draw its own
     _arranged[mdp] = model
@@ -185,3 +192,31 @@ def action_values(mdp: MDP, v: ArrayLike) -> Floats:
         raise ValueError("v has its states in another order; pass v.loc[list(mdp.states)]")
     with refusing_overflow():
         return reported(mdp, np.ascontiguousarray(model.q(values)))
+
+
+def optimality_operator(mdp: MDP, v: ArrayLike) -> Floats:
+    """The best look-ahead on ``v`` in each state. Its fixed point is v*."""
+    return action_values(mdp, v).max(axis=1)
+
+
+def policy_operator(mdp: MDP, policy: PolicyLike, v: ArrayLike) -> Floats:
+    """The look-ahead on ``v``, averaged by ``policy``. Its fixed point is the policy's value."""
+    q = action_values(mdp, v)
+    q[~mdp.available] = 0  # a probability of 0 times -inf would be NaN
+    return (policy_table(mdp, policy) * q).sum(axis=1)
+
+
+def span_bounds(mdp: MDP, v: ArrayLike) -> tuple[Floats, Floats]:
+    """Vectors below and above both v* and the value of any policy that is greedy for ``v``."""
+    swept = optimality_operator(mdp, v)
+    if mdp.gamma == 1:
+        raise ValueError("at gamma = 1 the change in one sweep bounds nothing; lower gamma")
+    with np.errstate(over="ignore", invalid="ignore"):
+        change = swept - np.asarray(v)
+        if mdp.outcomes.terminated.any() or not mdp.outcomes.restless(mdp.n_states).all():
+            change = np.append(change, 0)  # the end is one more state, whose value never changes
+        horizon = mdp.gamma / (1 - mdp.gamma)
+        low, high = swept + horizon * change.min(), swept + horizon * change.max()
+    if not np.isfinite([low, high]).all():
+        raise ValueError("the bounds overflow: scale the rewards down")
+    return low, high

@@ -1,6 +1,7 @@
 """The exact value of a policy, from its linear Bellman equation, with a bound on its error."""
 
 import contextlib
+from typing import Any
 
 import numpy as np
 from numpy.linalg import LinAlgError
@@ -8,12 +9,11 @@ from numpy.linalg import LinAlgError
 from rlnotes.core.types import Floats
 from rlnotes.exact import error_bounds
 from rlnotes.exact.bellman import EPS, OVERFLOW, Backup, backup
-from rlnotes.exact.elimination import Elimination
 from rlnotes.exact.error_bounds import AIM, PROMISE, UnverifiedError
-from rlnotes.exact.linear_solvers import Solver, quick_solvers
-from rlnotes.exact.termination import steps_to_end
+from rlnotes.exact.linear_solvers import Elimination, Solver, quick_solvers
+from rlnotes.exact.termination import require_proper
 from rlnotes.problems.fitted_mdp import reported
-from rlnotes.problems.mdp import MDP
+from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.policies import PolicyLike, policy_table
 
 _MOST_CORRECTIONS = 8
@@ -25,24 +25,69 @@ def evaluate_policy(mdp: MDP, policy: PolicyLike = None) -> Floats:
 
     Args:
         mdp: The problem.
-        policy: In any form that :func:`policy_table` takes. A chain needs none.
+        policy: In any form that :func:`policy_table` takes. A chain needs none. Or an array of
+            many, as from :func:`repeat`: action indices as integers, (..., S), or probabilities,
+            (..., S, A). The values then have shape (..., S).
 
     Raises:
-        ValueError: If γ = 1 and the policy is improper: from some state it never terminates. Or
-            if the values cannot be verified.
+        ValueError: If γ = 1 and the policy is improper: from some state it never terminates. If
+            the values cannot be verified. Or if S = A and an array of integers makes sense both
+            as probabilities and as indices.
     """
-    return reported(mdp, chain_value(policy_chain(mdp, policy)))
+    readings = _readings(require_mdp(mdp), policy)
+    if not readings:
+        return reported(mdp, chain_value(policy_chain(mdp, policy)))
+    found, faults = [], []
+    for name, runs in readings.items():
+        try:
+            found.append(reported(mdp, _run_by_run(mdp, policy, runs), runs=len(runs)))
+        except ValueError as fault:
+            if len(readings) == 1:
+                raise
+            faults.append(f"read as {name}, {fault}")
+    if not found:
+        raise ValueError("; ".join(faults))
+    if len(found) > 1:
+        raise ValueError(
+            "policy: with as many actions as states, these integers may be probabilities or the "
+            "action indices of several runs. Pass policy.astype(float) for probabilities, or "
+            f"np.eye({mdp.n_actions})[policy] for indices"
+        )
+    return found[0]
+
+
+def _readings(mdp: MDP, policy: PolicyLike) -> dict[str, tuple[int, ...]]:
+    """What an array with several axes can hold, and which of them then count the runs."""
+    readings = {}
+    if isinstance(policy, np.ndarray) and policy.ndim > 1:
+        if policy.shape[-2:] == mdp.shape:
+            readings["probabilities"] = policy.shape[:-2]
+        if policy.shape[-1] == mdp.n_states and policy.dtype.kind in "iu":
+            readings["action indices"] = policy.shape[:-1]
+    return readings
+
+
+def _run_by_run(mdp: MDP, policies: Any, runs: tuple[int, ...]) -> Floats:
+    """Runs often agree, so each distinct policy is evaluated once."""
+    values, known = np.empty((*runs, mdp.n_states)), {}
+    for run in np.ndindex(runs):
+        policy = policies[run]
+        key = np.asarray(policy).tobytes(), np.ma.getmask(policy).tobytes()
+        if key not in known:
+            try:
+                known[key] = chain_value(policy_chain(mdp, policy))
+            except ValueError as fault:
+                if not run:
+                    raise
+                raise ValueError(f"run {', '.join(map(str, run))}: {fault}") from None
+        values[run] = known[key]
+    return values
 
 
 def policy_chain(mdp: MDP, policy: PolicyLike) -> Backup:
     """The chain that ``policy`` leaves of ``mdp``, provided that it has values."""
     model, table = backup(mdp), policy_table(mdp, policy)
-    if mdp.gamma == 1:
-        for s in np.flatnonzero(np.isinf(steps_to_end(model, table > 0)))[:1]:
-            raise ValueError(
-                f"the policy is improper: from state {mdp.states[s]!r} it never terminates, "
-                "so it has no value at gamma = 1"
-            )
+    require_proper(mdp, table)
     return model.chain(table)
 
 

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rlnotes.core.matrices import FEW_COLUMNS
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.exact import termination
 from rlnotes.exact.bellman import EPS, Backup, first_best
 from rlnotes.exact.error_bounds import small_size
 from rlnotes.exact.evaluation import bounded_value
+from rlnotes.exact.linear_solvers import MOST_INVERTED_STATES
 from rlnotes.problems.greedy import TIE_TOLERANCE, greedy_mask
 from rlnotes.problems.mdp import MDP
 
@@ -104,7 +104,7 @@ class Rounds:
         """``policy`` evaluated. A ``guess`` at its values comes with their look-ahead."""
         model, rewards = self.model, self.model.reward[self.model.rows(policy)]
         self._evaluated.add(hash(policy.tobytes()))
-        guess = guess if model.n_states > FEW_COLUMNS else None
+        guess = guess if model.n_states > MOST_INVERTED_STATES else None
         if guess and _fits(guess[0], rewards, _entries(guess[1], policy) - guess[0]):
             (v, q), error = guess, None
         else:

@@ -5,8 +5,7 @@ import numpy as np
 from rlnotes.core.types import Floats, Ints
 from rlnotes.exact import termination
 from rlnotes.exact.bellman import backup, refusing_overflow
-from rlnotes.exact.close_calls import verified
-from rlnotes.exact.endless import require_ending_is_best
+from rlnotes.exact.close_calls import require_ending_is_best, verified
 from rlnotes.exact.error_bounds import UnverifiedError
 from rlnotes.exact.improvement import Evaluated, Rounds
 from rlnotes.exact.solution import Solution, solution

@@ -2,13 +2,12 @@
 
 import numpy as np
 
+from rlnotes.core import limits
 from rlnotes.core.types import Floats, Ints
 from rlnotes.exact.bellman import refusing_overflow
 from rlnotes.problems.greedy import TIE_TOLERANCE
 from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.policies import PolicyLike, policy_table
-
-_MOST_PATHS = 1_000_000
 
 
 @refusing_overflow()
@@ -33,7 +32,7 @@ def return_distribution(mdp: MDP, policy: PolicyLike = None) -> tuple[Floats, Fl
     masses: list[Floats] = []
     for t in range(mdp.n_states):
         branches = first[state + 1] - first[state]
-        if branches.sum() + sum(map(len, returns)) > _MOST_PATHS:
+        if branches.sum() + sum(map(len, returns)) > limits.LISTED:
             break
         path = np.repeat(np.arange(len(state)), branches)
         sibling = np.arange(len(path)) - (np.cumsum(branches) - branches)[path]
@@ -48,7 +47,7 @@ def return_distribution(mdp: MDP, policy: PolicyLike = None) -> tuple[Floats, Fl
             return _merged(np.concatenate(returns), np.concatenate(masses))
     raise ValueError(
         "the paths cannot be listed: episodes can revisit a state, or there are over "
-        f"{_MOST_PATHS:,}. Iterate categorical_operator for an approximation"
+        f"{limits.LISTED:,}. Iterate categorical_operator for an approximation"
     )
 
 

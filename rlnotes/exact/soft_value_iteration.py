@@ -1,58 +1,25 @@
 """Soft value iteration: the exact solution when entropy is paid as a reward."""
 
-from dataclasses import dataclass, field
-
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.core.types import Floats
 from rlnotes.exact.bellman import EPS, backup, refusing_overflow
 from rlnotes.exact.error_bounds import default_tolerance
+from rlnotes.exact.solution import SoftSolution
 from rlnotes.problems.fitted_mdp import reported
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import softmax_policy
-from rlnotes.running.stacking import SHARED
-
-
-@dataclass(frozen=True, repr=False, eq=False)
-class SoftSolution(ShownAsTable):
-    """The best values when each step also pays ``tau`` times the policy's entropy.
-
-    Attributes:
-        v: The soft values, shape (S,). They include the bonus, which ends with the episode.
-        q: The soft action values, shape (S, A), with ``-inf`` for an unavailable action.
-        policy: The probability of each action, proportional to exp(q / tau), shape (S, A).
-        iterations: The number of sweeps.
-        mdp: The problem that was solved.
-    """
-
-    v: Floats
-    q: Floats
-    policy: Floats
-    iterations: int
-    mdp: MDP = field(metadata=SHARED)
-
-    def table(self) -> Table:
-        """The soft values and the policy, state by state."""
-        if self.v.ndim > 1:
-            return Table({"mean soft v": self.v.mean(axis=0)}, rows=self.mdp.states, corner="state")
-        shares = {f"π({a} | ·)": self.policy[:, i] for i, a in enumerate(self.mdp.actions)}
-        return Table({"soft v": self.v} | shares, rows=self.mdp.states, corner="state")
 
 
 def soft_sweep(mdp: MDP, v: Floats, tau: float) -> tuple[Floats, Floats]:
-    q = look_ahead(mdp, v)
+    # action_values would take a free loop for an end, but here it earns a bonus.
+    o = mdp.outcomes
+    onward = o.probability * ~o.terminated * v[o.next_state]
+    q = mdp.mean_rewards + mdp.gamma * o.per_pair(onward, mdp.shape)
     best = q.max(axis=1)  # taken out first, so that no exponential overflows
     v_next = best + tau * np.logaddexp.reduce((q - best[:, None]) / tau, axis=1)
     return np.where(mdp.listed_ends, best, v_next), q  # an end offers no choice, so no bonus
-
-
-def look_ahead(mdp: MDP, v: Floats) -> Floats:
-    """r + γPv. ``action_values`` would take a free loop for an end, but here it earns a bonus."""
-    o = mdp.outcomes
-    onward = o.probability * ~o.terminated * v[o.next_state]
-    return mdp.mean_rewards + mdp.gamma * o.per_pair(onward, mdp.shape)
 
 
 @refusing_overflow()
@@ -81,7 +48,7 @@ def soft_value_iteration(
         error = change[change > 8 * EPS * np.abs(v)].max(initial=0) * mdp.gamma / (1 - mdp.gamma)
         if error <= tol:
             policy = softmax_policy(q, tau)
-            return SoftSolution(reported(mdp, v), reported(mdp, q), policy, sweep, mdp)
+            return SoftSolution(reported(mdp, v), reported(mdp, q), policy, sweep, mdp=mdp)
     raise ValueError(
         f"after {max_sweeps:,} sweeps the error may still be {error:.3g}; raise max_sweeps or tol"
     )

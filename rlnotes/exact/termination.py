@@ -5,7 +5,8 @@ import numpy as np
 from rlnotes.core import graphs
 from rlnotes.core.matrices import Entries, sums
 from rlnotes.core.types import Bools, Floats, Ints
-from rlnotes.exact.bellman import Backup
+from rlnotes.exact.bellman import Backup, backup
+from rlnotes.problems.mdp import MDP
 
 
 def steps_to_end(model: Backup, allowed: Bools) -> Floats:
@@ -13,6 +14,16 @@ def steps_to_end(model: Backup, allowed: Bools) -> Floats:
     n, rows = model.n_states, np.flatnonzero(allowed.T)
     moves, exits = Entries(model.onward[rows]), rows[model.can_end[rows]] % n
     return 1 + graphs.distances(moves.columns, (rows % n)[moves.rows], n, exits)  # backwards
+
+
+def require_proper(mdp: MDP, table: Floats, name: str = "the policy", advice: str = "") -> None:
+    """At γ = 1, refuse an (S, A) table of probabilities that may never end an episode."""
+    if mdp.gamma == 1:
+        for s in np.flatnonzero(np.isinf(steps_to_end(backup(mdp), table > 0)))[:1]:
+            raise ValueError(
+                f"{name} is improper: from state {mdp.states[s]!r} it never terminates, "
+                f"so it has no value at gamma = 1{advice}"
+            )
 
 
 def trapped(model: Backup, policy: Ints) -> Bools:

@@ -7,9 +7,8 @@ import numpy as np
 
 from rlnotes.core.types import Floats, Ints
 from rlnotes.envs import corner_grid, gambler, gambler_values, gridworld
-from rlnotes.exact.bellman import action_values
+from rlnotes.exact.bellman import action_values, policy_operator
 from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.exact.operators import policy_operator
 from rlnotes.exact.sweeps import sweep_evaluation, sweep_value_iteration
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion

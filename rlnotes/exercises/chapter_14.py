@@ -7,7 +7,7 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.envs.small import switch
-from rlnotes.exact.operators import optimality_operator, span_bounds
+from rlnotes.exact.bellman import optimality_operator, span_bounds
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
 

@@ -20,11 +20,11 @@ class FittedMDP(MDP):
         return np.logical_not(self.known.any(axis=1))
 
 
-def reported(mdp: MDP, values: Any) -> Any:
-    """An (S,) or (S, A) result as users get it, with gaps. A policy's indices have none."""
+def reported(mdp: MDP, values: Any, runs: int = 0) -> Any:
+    """An (S,) or (S, A) result, after ``runs`` other axes, with gaps. Indices have none."""
     if not isinstance(mdp, FittedMDP) or values.dtype.kind == "i":
         return values
-    return with_gaps(values, mdp.no_data if values.ndim == 1 else ~mdp.known & mdp.available)
+    return with_gaps(values, mdp.no_data if values.ndim == runs + 1 else ~mdp.known & mdp.available)
 
 
 def computed(mdp: MDP, v: Any) -> Any:

@@ -6,7 +6,7 @@ from scipy import sparse
 
 import rlnotes as rl
 from benchmarks.models import slippery_grid
-from rlnotes.exact import head_start
+from rlnotes.exact import solve
 
 SIZES = pytest.mark.parametrize("n", [120, 600])
 
@@ -106,7 +106,7 @@ def test_a_huge_value_leaves_the_rest_of_a_large_chain_exact():
     ("model", "gamma"), [(chain, 1), (shuffled_chain, 1), (islands, 0.9999), (slippery, 0.99)]
 )
 def test_sweeps_that_get_nowhere_do_not_use_up_their_rounds(monkeypatch, model, gamma):
-    batches, sweeps = [], head_start.evaluation_sweeps
-    monkeypatch.setattr(head_start, "evaluation_sweeps", lambda *a: batches.append(sweeps(*a)))
+    batches, sweeps = [], solve._evaluation_sweeps
+    monkeypatch.setattr(solve, "_evaluation_sweeps", lambda *a: batches.append(sweeps(*a)))
     rl.solve(model(10_000, gamma, np.random.default_rng(0)))
     assert 0 < len(batches) < 200

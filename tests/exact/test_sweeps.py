@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import rlnotes as rl
 from rlnotes.display.source import listing
-from rlnotes.exact.sweep_model import SweepModel
+from rlnotes.exact.sweeps import SweepModel
 from tests.models import mdps, seeds
 
 every_planner = pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from scipy import optimize, sparse
 import rlnotes as rl
 from rlnotes.exact import evaluation, linear_solvers
 from rlnotes.exact.bellman import backup
-from rlnotes.exact.elimination import Elimination
+from rlnotes.exact.linear_solvers import Elimination
 from tests import families
 from tests.models import mdps, seeds
 

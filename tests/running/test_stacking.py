@@ -16,7 +16,7 @@ def test_each_run_keeps_the_model_that_it_drew():
 
     runs = rl.repeat(experiment, runs=3, rng=0)
     assert np.array_equal([rl.solve(mdp).v for mdp in runs.mdp], runs.v)
-    assert runs.mdp.states == runs.mdp[0].states and "mean v*" in repr(runs)
+    assert runs.mdp.states == runs.mdp[0].states and "mean of" in repr(runs)
     with pytest.raises(AttributeError, match=r"differ in \.outcomes"):
         _ = runs.mdp.outcomes
     assert len(pickle.loads(pickle.dumps(runs)).mdp) == 3
