@@ -42,7 +42,7 @@ def our_dqn() -> tuple[deep.DeepRun, Any]:
     """A run, and the weights that it trained."""
     agent = deep.DQN(**OURS, interval=1, updates=1, target_period=100, epsilon=0.1, exploration=0.2)
     run = deep.train(agent, deep.CartPole(), steps=STEPS, rng=0, progress=False)
-    return run, run.states[0].learner.weights
+    return run, run.agent_states[0].learner.weights
 
 
 def their_dqn() -> list[Any]:
@@ -56,7 +56,7 @@ def our_sac() -> tuple[deep.DeepRun, Any]:
     """A run, and the weights that it trained."""
     agent = deep.SAC(**OURS, tau=0.005)
     run = deep.train(agent, deep.Pendulum(), steps=STEPS, rng=0, progress=False)
-    learner = run.states[0].learner
+    learner = run.agent_states[0].learner
     return run, (learner.actor.weights, learner.critics.weights)
 
 

@@ -35,6 +35,11 @@ TILES = 10_000_000
 POWER = 20
 
 # Networks
+LAYER_WIDTH = 4096
+NETWORK_ATOMS = 1_001
+NETWORK_RUNS = 1_000
+EPOCHS = 100_000  # in one regression, which cannot be interrupted
+ONE_HOT_STATES = 2_000
 
 # Display
 DIGITS = 20

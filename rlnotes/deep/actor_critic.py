@@ -6,40 +6,25 @@ units of the problem's actions.
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
 from rlnotes.core import checks
-from rlnotes.deep import settings
 from rlnotes.deep.agent import Metrics, Spaces, Task, Transitions
-from rlnotes.deep.networks import Weights, init_mlp, mlp
-from rlnotes.deep.optimiser import adam_step, init_adam
-from rlnotes.deep.replay import Memory, empty_memory, remember, sample
-from rlnotes.deep.targets import slow_update
-
-
-class Network(NamedTuple):
-    """Weights that are being learned, with Adam's moments and, if they have one, a target copy."""
-
-    weights: Any
-    moments: Any
-    target: Any = None
-
-    def descend(self, gradient: Any, rate: Array) -> "Network":
-        """Take one step of Adam downhill."""
-        return Network(*adam_step(self.weights, self.moments, gradient, rate), self.target)
-
-    def follow(self, tau: float) -> "Network":
-        """Move the target a fraction ``tau`` of the way to the weights."""
-        return self._replace(target=slow_update(self.target, self.weights, tau))
-
-
-def new_network(weights: Any, *, target: bool) -> Network:
-    """A network before its first step."""
-    return Network(weights, init_adam(weights), weights if target else None)
+from rlnotes.deep.networks import (
+    Network,
+    Weights,
+    init_mlp,
+    mlp,
+    new_network,
+    step_size,
+)
+from rlnotes.deep.replay import Memory, ReplayState, after_warm_up, empty_memory, remember, sample
+from rlnotes.deep.settings import Settings, layer_sizes, positive_fraction, setting
 
 
 def critic_value(critic: Weights, observation: Array, action: Array) -> Array:
@@ -56,16 +41,16 @@ def critic_loss(critics: list[Weights], batch: Transitions, targets: Array) -> A
     return ((targets - q) ** 2).mean(axis=1).sum() / 2
 
 
-class ActorCriticState(NamedTuple):
-    """All that such an agent knows. ``learner`` has the networks ``actor`` and ``critics``."""
-
-    task: Task
-    learner: Any
-    memory: Memory
+def fit_critics(
+    critics: Network, batch: Transitions, targets: Array, rate: Array
+) -> tuple[Network, Array]:
+    """The critics after one gradient step towards ``targets``, and their loss before it."""
+    loss, gradient = jax.value_and_grad(critic_loss)(critics.weights, batch, targets)
+    return critics.descend(gradient, rate), loss
 
 
 @dataclass(frozen=True, kw_only=True)
-class ReplayActorCritic(ABC):
+class ReplayActorCritic(Settings, ABC):
     """The settings that DDPG, TD3 and SAC share. Each reports the critics' ``loss`` as a metric.
 
     Attributes:
@@ -78,31 +63,19 @@ class ReplayActorCritic(ABC):
         tau: The fraction of the way that a target network moves each time.
     """
 
-    hidden: tuple[int, ...] = (64, 64)
-    learning_rate: float = 3e-3
-    anneal: bool = True
-    batch_size: int = 64
-    capacity: int = 100_000
-    warm_up: int = 500
-    tau: float = 0.02
+    hidden: tuple[int, ...] = setting((64, 64), layer_sizes)
+    learning_rate: float = setting(3e-3, checks.positive)
+    anneal: bool = setting(True, checks.flag)
+    batch_size: int = setting(64, checks.count)
+    capacity: int = setting(100_000, checks.count)
+    warm_up: int = setting(500, checks.count, least=0)
+    tau: float = setting(0.02, positive_fraction)
 
     interval = 1
 
-    def __post_init__(self) -> None:
-        settings.check_settings(
-            self,
-            hidden=settings.layer_sizes,
-            learning_rate=checks.positive,
-            anneal=checks.flag,
-            batch_size=checks.count,
-            capacity=checks.count,
-            warm_up=settings.whole,
-            tau=settings.positive_fraction,
-        )
-
     @abstractmethod
     def new_learner(self, key: Array, spaces: Spaces) -> Any:
-        """The networks before any learning."""
+        """The networks before any learning, among them ``actor`` and ``critics``."""
 
     @abstractmethod
     def choose(self, actor: Weights, observation: Array, noise: Array) -> Array:
@@ -123,40 +96,34 @@ class ReplayActorCritic(ABC):
         """The unit of the rewards that :meth:`learn` is given, and so of the critics' outputs."""
         return memory.rewards.unit
 
-    def init(self, key: Array, task: Task) -> ActorCriticState:
+    def init(self, key: Array, task: Task) -> ReplayState:
         task.spaces.require_bounded(type(self).__name__)
         memory = empty_memory(task.spaces, min(self.capacity, task.steps))
-        return ActorCriticState(task, self.new_learner(key, task.spaces), memory)
+        return ReplayState(task, self.new_learner(key, task.spaces), memory)
 
-    def q(self, state: ActorCriticState, observation: Array, action: Array) -> Array:
+    def q(self, state: ReplayState, observation: Array, action: Array) -> Array:
         """The first critic's value of an action in the problem's units, or of each row of them."""
         unit = state.task.spaces.to_unit(action)
         value = critic_value(state.learner.critics.weights[0], observation, unit)
         return self.reward_unit(state.memory) * value
 
-    def greedy(self, state: ActorCriticState, observation: Array) -> Array:
+    def greedy(self, state: ReplayState, observation: Array) -> Array:
         unit = self.choose(state.learner.actor.weights, observation, jnp.zeros(()))
         return state.task.spaces.from_unit(unit)
 
-    def act(self, state: ActorCriticState, observation: Array, key: Array) -> Array:
+    def act(self, state: ReplayState, observation: Array, key: Array) -> Array:
         noise = jax.random.normal(key, (state.task.spaces.action_size,))
         chosen = self.choose(state.learner.actor.weights, observation, noise)
         uniform = lax.erf(noise / 2**0.5)  # on (−1, 1), for the price of the same draw
         unit = jnp.where(state.memory.added < self.warm_up, uniform, chosen)
         return state.task.spaces.from_unit(unit)
 
-    def update(
-        self, state: ActorCriticState, transitions: Transitions, key: Array
-    ) -> tuple[ActorCriticState, Metrics]:
-        task = state.task
+    def update(self, state: Any, transitions: Transitions, key: Array) -> tuple[Any, Metrics]:
+        task, rate = state.task, step_size(self, state.memory.added, state.task.steps)
         in_units = transitions._replace(action=task.spaces.to_unit(transitions.action))
         memory = remember(state.memory, in_units)
-        rate = self.learning_rate * (1 - self.anneal * state.memory.added / task.steps)
         sampling, learning = jax.random.split(key)
         batch = sample(memory, sampling, self.batch_size).in_units_of(self.reward_unit(memory))
-        learner, loss = lax.cond(
-            memory.added >= self.warm_up,
-            lambda: self.learn(state.learner, batch, task.gamma, rate, learning),
-            lambda: (state.learner, jnp.zeros(())),
-        )
-        return ActorCriticState(task, learner, memory), {"loss": loss}
+        learn = partial(self.learn, state.learner, batch, task.gamma, rate, learning)
+        learner, loss = after_warm_up(self, state._replace(memory=memory), learn)
+        return ReplayState(task, learner, memory), {"loss": loss}

@@ -1,23 +1,24 @@
 """C51: deep Q-learning in which the network gives a distribution of returns for each action."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from rlnotes.core import checks
-from rlnotes.deep import settings
+from rlnotes.core import checks, limits
 from rlnotes.deep.agent import Metrics, Task, Transitions
-from rlnotes.deep.dqn import DQN, Learner
-from rlnotes.deep.networks import Weights, init_mlp, mlp
-from rlnotes.deep.optimiser import adam_step, init_adam
-from rlnotes.deep.replay import Memory, empty_memory, remember, sample
-from rlnotes.deep.targets import hard_update, slow_update
+from rlnotes.deep.dqn import DQN
+from rlnotes.deep.networks import (
+    Network,
+    Weights,
+    mlp,
+)
+from rlnotes.deep.replay import ReplayState, remember, sample
+from rlnotes.deep.settings import optional, setting
 
-_MOST_ATOMS = 1_001
 # What fixed atoms may cut off, as shares of the rewards' spread. The second is the looser because
 # a softmax always leaves some mass on the end atoms.
 _MOST_CUT_FROM_A_VALUE, _MOST_CUT_FROM_THE_TAILS = 0.01, 0.05
@@ -66,13 +67,20 @@ def categorical_loss(weights: Weights, batch: Transitions, targets: Array, atoms
     return -(targets * jax.nn.log_softmax(taken)).sum(axis=1).mean()
 
 
-class C51State(NamedTuple):
-    """What DQN knows, and the returns that the network's probabilities belong to."""
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class CategoricalNetwork(Network):
+    """A network, and the returns that its probabilities belong to."""
 
-    task: Task
-    learner: Learner
-    memory: Memory
     atoms: Array
+
+
+class C51State(ReplayState):
+    """What DQN knows, and the ``atoms`` that its network has got to."""
+
+    @property
+    def atoms(self) -> Array:
+        return self.learner.atoms
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -90,25 +98,14 @@ class C51(DQN):
         v_max: The greatest, or ``None`` to find it.
     """
 
-    hidden: tuple[int, ...] = (64, 64)
     learning_rate: float = 8e-3
     batch_size: int = 64
-    interval: int = 16
-    updates: int = 4
-    target_period: int = 8
-    tau: float = 1.0
-    epsilon: float = 0.1
-    exploration: float = 0.2
-    n_atoms: int = 51
-    v_min: float | None = None
-    v_max: float | None = None
+    n_atoms: int = setting(51, checks.count, least=2, most=limits.NETWORK_ATOMS)
+    v_min: float | None = setting(None, optional(checks.number))
+    v_max: float | None = setting(None, optional(checks.number))
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        end = settings.optional(checks.number)
-        settings.check_settings(self, n_atoms=checks.count, v_min=end, v_max=end)
-        if not 2 <= self.n_atoms <= _MOST_ATOMS:
-            raise ValueError(f"n_atoms must be from 2 to {_MOST_ATOMS:,}, not {self.n_atoms:,}")
         if self.v_min is not None and self.v_max is not None and self.v_min >= self.v_max:
             raise ValueError(f"v_min must be below v_max, not {self.v_min:g} and {self.v_max:g}")
 
@@ -118,7 +115,7 @@ class C51(DQN):
         if self.v_min is None or self.v_max is None:
             raise AttributeError(
                 "without both v_min and v_max, each run finds its own atoms: "
-                "read run.states[0].atoms"
+                "read run.agent_states[0].atoms"
             )
         return self._atoms_between(self.v_min, self.v_max)
 
@@ -130,49 +127,37 @@ class C51(DQN):
             low, high = jnp.minimum(low, self.v_max), self.v_max
         return jnp.linspace(low, high, self.n_atoms, dtype=float)
 
-    def init(self, key: Array, task: Task) -> C51State:  # type: ignore[override]
-        spaces = task.spaces
-        spaces.require_discrete("C51")
-        outputs = spaces.n_actions * self.n_atoms
-        weights = init_mlp(key, [spaces.observation_size, *self.hidden, outputs])
-        learner = Learner(weights, weights, init_adam(weights), jnp.int32(0))
-        memory = empty_memory(spaces, min(self.capacity, task.steps))
-        return C51State(task, learner, memory, self._atoms_between(0.0, 0.0))
+    def init(self, key: Array, task: Task) -> C51State:
+        return C51State(*super().init(key, task))
+
+    def new_learner(self, key: Array, body: list[int], n_actions: int) -> Network:
+        network = super().new_learner(key, body, n_actions * self.n_atoms)
+        return CategoricalNetwork(**vars(network), atoms=self._atoms_between(0.0, 0.0))
 
     def probabilities(self, state: C51State, observation: Array) -> Array:
         """A distribution on the atoms for each action, for an observation or each of several."""
         return jax.nn.softmax(atom_logits(state.learner.weights, observation, state.atoms))
 
-    def q(self, state: C51State, observation: Array) -> Array:  # type: ignore[override]
+    def q(self, state: C51State, observation: Array) -> Array:
         """The means of those distributions."""
         return self.probabilities(state, observation) @ state.atoms
 
-    def update(  # type: ignore[override]
-        self, state: C51State, transitions: Transitions, key: Array
-    ) -> tuple[C51State, Metrics]:
-        task, memory = state.task, remember(state.memory, transitions)
-        rate = self.learning_rate * (1 - self.anneal * state.memory.added / task.steps)
+    def replay(self, state: Any, transitions: Transitions, key: Array) -> tuple[Any, Any]:
+        """As DQN does, but the atoms start at the first reward, and no reward is rescaled."""
         first = transitions.reward[0]
         atoms = jnp.where(state.memory.added, state.atoms, self._atoms_between(first, first))
+        memory = remember(state.memory, transitions)
+        state = state._replace(learner=replace(state.learner, atoms=atoms), memory=memory)
+        return state, sample(memory, key, (self.updates, self.batch_size))
 
-        def learn(now: tuple[Learner, Array], batch: Transitions) -> tuple[Any, Array]:
-            (weights, target, moments, updates), atoms = now
-            below, above = overshoot(*backed_up(target, batch, task.gamma, atoms), atoms).max(1)
-            atoms = self._atoms_between(atoms[0] - below, atoms[-1] + above)
-            targets = categorical_targets(target, batch, task.gamma, atoms)
-            loss, gradient = jax.value_and_grad(categorical_loss)(weights, batch, targets, atoms)
-            weights, moments = adam_step(weights, moments, gradient, rate)
-            due = (updates + 1) % self.target_period == 0
-            target = hard_update(target, slow_update(target, weights, self.tau), due)
-            return (Learner(weights, target, moments, updates + 1), atoms), loss
-
-        batches = sample(memory, key, (self.updates, self.batch_size))
-        (learner, atoms), losses = lax.cond(
-            memory.added >= self.warm_up,
-            lambda: lax.scan(learn, (state.learner, atoms), batches),
-            lambda: ((state.learner, atoms), jnp.zeros(self.updates)),
-        )
-        return C51State(task, learner, memory, atoms), {"loss": losses.mean()}
+    def fit(self, network: Any, batch: Any, gamma: float, rate: Array) -> tuple[Network, Metrics]:
+        """Stretch the atoms to hold the targets, and take one gradient step towards those."""
+        weights, target, atoms = network.weights, network.target, network.atoms
+        below, above = overshoot(*backed_up(target, batch, gamma, atoms), atoms).max(axis=1)
+        atoms = self._atoms_between(atoms[0] - below, atoms[-1] + above)
+        targets = categorical_targets(target, batch, gamma, atoms)
+        loss, gradient = jax.value_and_grad(categorical_loss)(weights, batch, targets, atoms)
+        return replace(network, atoms=atoms).descend(gradient, rate), {"loss": loss}
 
     def vouch_for(self, state: C51State) -> None:
         """Refuse a result in which an end that was given cuts off the memory's targets."""

@@ -8,16 +8,20 @@ import jax.numpy as jnp
 from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.deep import settings
 from rlnotes.deep.actor_critic import (
-    Network,
     ReplayActorCritic,
-    critic_loss,
     critic_value,
-    new_network,
+    fit_critics,
 )
 from rlnotes.deep.agent import Spaces, Transitions
-from rlnotes.deep.networks import Weights, init_mlp, mlp
+from rlnotes.deep.networks import (
+    Network,
+    Weights,
+    init_mlp,
+    mlp,
+    new_network,
+)
+from rlnotes.deep.settings import setting
 
 
 def actor_action(actor: Weights, observation: Array) -> Array:
@@ -51,11 +55,7 @@ class DDPG(ReplayActorCritic):
         noise: The standard deviation of the exploration noise, in half-widths of the range.
     """
 
-    noise: float = 0.2
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        settings.check_settings(self, noise=checks.non_negative)
+    noise: float = setting(0.2, checks.non_negative)
 
     def new_actor(self, key: Array, spaces: Spaces) -> Network:
         """An actor whose actions start near the middle of their range."""
@@ -74,8 +74,7 @@ class DDPG(ReplayActorCritic):
     ) -> tuple[Any, Array]:
         actor, critics = learner
         targets = ddpg_targets(actor.target, critics.target[0], batch, gamma)
-        loss, gradient = jax.value_and_grad(critic_loss)(critics.weights, batch, targets)
-        critics = critics.descend(gradient, rate).follow(self.tau)
+        critics, loss = fit_critics(critics, batch, targets, rate)
         gradient = jax.grad(actor_loss)(actor.weights, critics.weights[0], batch.observation)
         actor = actor.descend(gradient, rate).follow(self.tau)
-        return DDPGLearner(actor, critics), loss
+        return learner._replace(actor=actor, critics=critics.follow(self.tau)), loss

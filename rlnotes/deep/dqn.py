@@ -1,19 +1,25 @@
 """Deep Q-learning: Q-learning with a network, a replay memory and a target network."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import jax
 import jax.numpy as jnp
+import optax
 from jax import Array, lax
 
 from rlnotes.core import checks
-from rlnotes.deep import settings
 from rlnotes.deep.agent import Metrics, Task, Transitions
-from rlnotes.deep.networks import Weights, init_mlp, mlp
-from rlnotes.deep.optimiser import adam_step, init_adam, ramp
-from rlnotes.deep.replay import Memory, empty_memory, remember, sample
-from rlnotes.deep.targets import hard_update, slow_update
+from rlnotes.deep.networks import (
+    Network,
+    Weights,
+    init_mlp,
+    mlp,
+    new_network,
+    step_size,
+)
+from rlnotes.deep.replay import ReplayState, after_warm_up, empty_memory, remember, sample
+from rlnotes.deep.settings import Settings, layer_sizes, positive_fraction, setting
 
 
 def q_targets(target: Weights, batch: Transitions, gamma: float) -> Array:
@@ -29,32 +35,17 @@ def q_loss(weights: Weights, batch: Transitions, targets: Array) -> Array:
     return jnp.mean((targets - taken) ** 2) / 2
 
 
-def epsilon_greedy(q: Array, epsilon: float | Array, key: Array) -> Array:
+def epsilon_greedy_action(q: Array, epsilon: float | Array, key: Array) -> Array:
     """With probability ``epsilon`` any action, and otherwise the one with the largest ``q``."""
     explore, which = jax.random.uniform(key, (2,))
     return jnp.where(explore < epsilon, (which * len(q)).astype(jnp.int32), q.argmax())
 
 
-class Learner(NamedTuple):
-    """What a gradient step changes."""
-
-    weights: Weights
-    target: Weights
-    moments: Any
-    updates: Array
-
-
-class DQNState(NamedTuple):
-    """All that DQN knows."""
-
-    task: Task
-    learner: Learner
-    memory: Memory
-
-
 @dataclass(frozen=True, kw_only=True)
-class DQN:
+class DQN(Settings):
     """Deep Q-learning, for a finite set of actions. It reports the metric ``loss``.
+
+    A variant inherits ``update``, and changes its parts: ``replay``, ``fit`` and ``review``.
 
     Attributes:
         hidden: The widths of the hidden layers.
@@ -71,80 +62,72 @@ class DQN:
         exploration: The fraction of the run over which that probability falls from 1.
     """
 
-    hidden: tuple[int, ...] = (64, 64)
-    learning_rate: float = 1e-2
-    anneal: bool = True
-    batch_size: int = 128
-    capacity: int = 100_000
-    warm_up: int = 1_000
-    interval: int = 16
-    updates: int = 4
-    target_period: int = 8
-    tau: float = 1.0
-    epsilon: float = 0.1
-    exploration: float = 0.2
+    hidden: tuple[int, ...] = setting((64, 64), layer_sizes)
+    learning_rate: float = setting(1e-2, checks.positive)
+    anneal: bool = setting(True, checks.flag)
+    batch_size: int = setting(128, checks.count)
+    capacity: int = setting(100_000, checks.count)
+    warm_up: int = setting(1_000, checks.count, least=0)
+    interval: int = setting(16, checks.count)
+    updates: int = setting(4, checks.count)
+    target_period: int = setting(8, checks.count)
+    tau: float = setting(1.0, positive_fraction)
+    epsilon: float = setting(0.1, checks.fraction)
+    exploration: float = setting(0.2, positive_fraction)
 
     def __post_init__(self) -> None:
-        settings.check_settings(
-            self,
-            hidden=settings.layer_sizes,
-            learning_rate=checks.positive,
-            anneal=checks.flag,
-            batch_size=checks.count,
-            capacity=checks.count,
-            warm_up=settings.whole,
-            interval=checks.count,
-            updates=checks.count,
-            target_period=checks.count,
-            tau=settings.positive_fraction,
-            epsilon=checks.fraction,
-            exploration=settings.positive_fraction,
-        )
+        super().__post_init__()
         if self.capacity < self.interval:
             raise ValueError(
                 f"capacity is {self.capacity}, too small for an interval of {self.interval} steps"
             )
 
-    def init(self, key: Array, task: Task) -> DQNState:
+    def init(self, key: Array, task: Task) -> Any:
         spaces = task.spaces
-        spaces.require_discrete("DQN")
-        weights = init_mlp(key, [spaces.observation_size, *self.hidden, spaces.n_actions])
-        learner = Learner(weights, weights, init_adam(weights), jnp.int32(0))
-        return DQNState(task, learner, empty_memory(spaces, min(self.capacity, task.steps)))
+        spaces.require_discrete(type(self).__name__)
+        learner = self.new_learner(key, [spaces.observation_size, *self.hidden], spaces.n_actions)
+        return ReplayState(task, learner, empty_memory(spaces, min(self.capacity, task.steps)))
 
-    def q(self, state: DQNState, observation: Array) -> Array:
+    def new_learner(self, key: Array, body: list[int], n_actions: int) -> Network:
+        """The network before any learning. ``body`` has the widths of all but its last layer."""
+        return new_network(init_mlp(key, [*body, n_actions]), target=True)
+
+    def q(self, state: Any, observation: Array) -> Array:
         """The value of each action, for an observation or for each row of several."""
         return state.memory.rewards.unit * mlp(state.learner.weights, observation)
 
-    def greedy(self, state: DQNState, observation: Array) -> Array:
+    def greedy(self, state: Any, observation: Array) -> Array:
         return self.q(state, observation).argmax(axis=-1)
 
-    def act(self, state: DQNState, observation: Array, key: Array) -> Array:
-        steps = state.memory.added
-        epsilon = ramp(1.0, self.epsilon, steps / (self.exploration * state.task.steps))
-        epsilon = jnp.where(steps < self.warm_up, 1.0, epsilon)
-        return epsilon_greedy(self.q(state, observation), epsilon, key)
+    def act(self, state: Any, observation: Array, key: Array) -> Array:
+        falling = optax.linear_schedule(1.0, self.epsilon, self.exploration * state.task.steps)
+        epsilon = jnp.where(state.memory.added < self.warm_up, 1.0, falling(state.memory.added))
+        return epsilon_greedy_action(self.q(state, observation), epsilon, key)
 
-    def update(
-        self, state: DQNState, transitions: Transitions, key: Array
-    ) -> tuple[DQNState, Metrics]:
-        task, memory = state.task, remember(state.memory, transitions)
-        rate = self.learning_rate * (1 - self.anneal * state.memory.added / task.steps)
-
-        def learn(learner: Learner, batch: Transitions) -> tuple[Learner, Array]:
-            weights, target, moments, updates = learner
-            targets = q_targets(target, batch, task.gamma)
-            loss, gradient = jax.value_and_grad(q_loss)(weights, batch, targets)
-            weights, moments = adam_step(weights, moments, gradient, rate)
-            due = (updates + 1) % self.target_period == 0
-            target = hard_update(target, slow_update(target, weights, self.tau), due)
-            return Learner(weights, target, moments, updates + 1), loss
-
+    def replay(self, state: Any, transitions: Transitions, key: Array) -> tuple[Any, Any]:
+        """Store the new transitions, and draw a batch for each gradient step."""
+        memory = remember(state.memory, transitions)
         batches = sample(memory, key, (self.updates, self.batch_size))
-        batches = batches.in_units_of(memory.rewards.unit)  # 1, unless they are tiny or huge
-        learner, losses = lax.cond(
-            memory.added >= self.warm_up,
-            lambda: lax.scan(learn, state.learner, batches),
-            lambda: (state.learner, jnp.zeros(self.updates)),
-        )
-        return DQNState(task, learner, memory), {"loss": losses.mean()}
+        return state._replace(memory=memory), batches.in_units_of(memory.rewards.unit)
+
+    def fit(self, network: Any, batch: Any, gamma: float, rate: Array) -> tuple[Network, Metrics]:
+        """Take one gradient step towards the target network's targets."""
+        targets = q_targets(network.target, batch, gamma)
+        loss, gradient = jax.value_and_grad(q_loss)(network.weights, batch, targets)
+        return network.descend(gradient, rate), {"loss": loss}
+
+    def review(self, state: Any, batches: Any, found: Metrics) -> Any:
+        """The state after noting what :meth:`fit` found in the batches. DQN notes nothing."""
+        return state
+
+    def update(self, state: Any, transitions: Transitions, key: Array) -> tuple[Any, Metrics]:
+        rate = step_size(self, state.memory.added, state.task.steps)
+        state, batches = self.replay(state, transitions, key)
+
+        def learn(network: Network, batch: Any) -> tuple[Network, Metrics]:
+            network, found = self.fit(network, batch, state.task.gamma, rate)
+            return network.follow(self.tau, due=network.updates % self.target_period == 0), found
+
+        network, found = after_warm_up(self, state, lambda: lax.scan(learn, state.learner, batches))
+        state = self.review(state._replace(learner=network), batches, found)
+        return state, {"loss": found["loss"].mean()}

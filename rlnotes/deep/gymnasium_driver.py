@@ -1,6 +1,6 @@
 """Training in a Python loop, for any Gymnasium environment."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
@@ -13,14 +13,13 @@ from jax import Array
 
 from rlnotes.core import checks
 from rlnotes.core.copying import faithful_copy
-from rlnotes.core.types import Floats, Rng, Seed
-from rlnotes.deep.agent import Agent, Metrics, Task, Transitions, require_agent
-from rlnotes.deep.gymnasium_adapter import Adapter, adapted
-from rlnotes.deep.runs import DeepRun, DivergenceError, greedy_action, players
-from rlnotes.deep.training import Stretch, first_state, generators, plan, random_key, supervise
-from rlnotes.deep.wrapper_state import WrapperState
+from rlnotes.core.types import Floats, Seed
+from rlnotes.deep.agent import Agent, Metrics, Transitions, require_agent
+from rlnotes.deep.gymnasium_world import World, opened
+from rlnotes.deep.runs import ADVICE, DeepRun, DivergenceError, greedy_action, players
+from rlnotes.deep.training import Driver, Stretch, generators, random_key
+from rlnotes.deep.wrappers import WrapperState
 
-_STEPS_AT_ONCE = 256  # between redraws of the bar
 _LONGEST_EVALUATION = 10_000
 
 
@@ -33,7 +32,7 @@ def train_gymnasium(
     runs: int = 1,
     rng: Seed = None,
     record: Callable[[Any], Any] | None = None,
-    records: int = 20,
+    record_at: Iterable[int] | None = None,
     evaluate: int = 0,
     ignore_mask: bool = False,
     progress: bool | None = None,
@@ -43,6 +42,7 @@ def train_gymnasium(
     Observations and actions may each be a ``Box`` or ``Discrete``. An action in a ``Box`` of
     integers is rounded to the nearest. Gymnasium's problems have no discount, so ``gamma`` gives
     one. ``evaluate`` plays in a copy of the environment, as :func:`evaluate_gymnasium` would.
+    Each episode is seeded, and each answer checked, as in :class:`~rlnotes.envs.GymnasiumEnv`.
 
     The agent learns from the rewards that the wrappers give it, but all returns are reported as
     they were before ``NormalizeReward`` or ``ClipReward``. Gymnasium's normalisers start each run
@@ -51,27 +51,16 @@ def train_gymnasium(
     The agents cannot follow ``info["action_mask"]``, so a mask that rules out an action is refused,
     unless ``ignore_mask`` says that any action may be taken.
     """
-    agent, ignore_mask = require_agent(agent), checks.flag("ignore_mask", ignore_mask)
-    spare = env
+    agent, spare = require_agent(agent), env
     if checks.count("evaluate", evaluate, least=0) and isinstance(env, gymnasium.Env):
         spare = faithful_copy(env, "leave evaluate= out, and call evaluate_gymnasium afterwards")
-    with ExitStack() as opened:
-        world = opened.enter_context(adapted(env, ignore_mask))
-        arena = opened.enter_context(adapted(spare, ignore_mask)) if evaluate else world
-        task = plan(agent, world.spaces.for_agent(), gamma, steps)
-        run = supervise(
-            agent,
-            task,
-            partial(_LoopTrainer, agent, world, arena, task),
-            runs=runs,
-            rng=rng,
-            record=record,
-            records=records,
-            evaluate=evaluate,
-            progress=progress,
-        )
+    with ExitStack() as worlds:
+        world = worlds.enter_context(opened(env, ignore_mask))
+        arena = worlds.enter_context(opened(spare, ignore_mask)) if evaluate else world
+        driver = _LoopDriver(agent, world, arena, gamma, steps)
+        run = driver.train(runs, rng, record, record_at, evaluate, progress)
         world.wrappers.set_normalisers(run.wrappers[0])
-    return replace(run, gymnasium_spaces=world.spaces)
+    return replace(run, translator=world.translator)
 
 
 def evaluate_gymnasium(
@@ -93,40 +82,15 @@ def evaluate_gymnasium(
     changed. Those with ``update_running_mean`` are frozen, and all are put back afterwards.
     """
     episodes, max_steps = checks.count("episodes", episodes), checks.count("max_steps", max_steps)
-    with adapted(env, checks.flag("ignore_mask", ignore_mask)) as world:
-        each = players(run, world.spaces.for_agent())
-        if run.gymnasium_spaces is not None:
-            run.gymnasium_spaces.require_same_numbering(world.spaces)
-        rngs = generators(rng, len(each))
-        return np.array(
-            [
-                _greedy_returns(agent, run.task, state, learned, world, episodes, max_steps, own)
-                for (agent, state), learned, own in zip(each, run.wrappers, rngs, strict=True)
-            ]
-        )
-
-
-def _greedy_returns(
-    agent: Agent,
-    task: Task,
-    state: Any,
-    learned: WrapperState,
-    world: Adapter,
-    episodes: int,
-    max_steps: int,
-    rng: Rng,
-) -> Floats:
-    returns = np.zeros(episodes)
-    for episode in range(episodes):
-        with world.wrappers.lent(learned):
-            observation = world.reset(int(rng.integers(2**31)))
-            for _ in range(max_steps):
-                outcome = world.step(greedy_action(agent, task, state, observation))
-                observation = outcome.observation
-                returns[episode] += outcome.true_reward
-                if outcome.terminated or outcome.truncated:
-                    break
-    return returns
+    with opened(env, ignore_mask) as world:
+        each = players(run, world.spaces)
+        if run.translator is not None:
+            world.require_numbering(run.translator)
+        returns, rngs = [], generators(rng, len(each))
+        for (agent, state), learned, own in zip(each, run.wrappers, rngs, strict=True):
+            policy = partial(greedy_action, agent, run.task, state)
+            returns.append([world.score(policy, learned, max_steps, own) for _ in range(episodes)])
+    return np.array(returns)
 
 
 @partial(jax.jit, static_argnums=0)
@@ -141,64 +105,58 @@ def _update(
     return agent.update(state, transitions, jax.random.fold_in(key, step))
 
 
-class _LoopTrainer:
-    def __init__(self, agent: Agent, world: Adapter, arena: Adapter, task: Task, rng: Rng) -> None:
-        self._agent, self._world, self._arena, self._task = agent, world, arena, task
-        self._rng, self._steps = rng, 0
-        self._true_rewards: list[float] = []
-        self.most_rounds = max(1, _STEPS_AT_ONCE // agent.interval)
-        self.state = first_state(agent, task, random_key(rng))
-        self._acting_key, self._learning_key = random_key(rng), random_key(rng)
-        world.wrappers.set_normalisers(WrapperState())
-        self._observation = world.reset(int(rng.integers(2**31)))
-        self._compile()
+class _LoopDriver(Driver):
+    steps_at_once = 256  # between redraws of the bar
 
-    @property
-    def wrappers(self) -> WrapperState:
-        return self._world.wrappers.learned()
+    def __init__(self, agent: Agent, world: World, arena: World, gamma: float, steps: int) -> None:
+        super().__init__(agent, world.spaces, gamma, steps)
+        self._world, self._arena = world, arena
 
-    def advance(self, rounds: int) -> Stretch:
+    def start(self) -> None:
+        self._acting_key, self._learning_key = random_key(self.rng), random_key(self.rng)
+        # The episodes' seeds have a generator of their own, which evaluating does not disturb.
+        self._seeds, self._steps = np.random.default_rng(self.rng.integers(2**31)), 0
+        self._world.wrappers.set_normalisers(WrapperState())
+        self._seen = self._world.see(self._world.reset(self._seeds))
+        blank = self._seen, self._choose(), np.float32(0), self._seen, False, False
+        transitions = _stacked([blank] * self.agent.interval)
+        _update.lower(self.agent, self.state, transitions, self._learning_key, 0).compile()
+
+    def advance(self, done: int, rounds: int) -> Stretch:
         steps, reports = [], []
-        self._true_rewards.clear()
+        self._scores: list[float] = []
         for _ in range(rounds):
-            latest = [self._step() for _ in range(self._agent.interval)]
+            latest = [self._step() for _ in range(self.agent.interval)]
             self.state, metrics = _update(
-                self._agent, self.state, _stacked(latest), self._learning_key, self._steps
+                self.agent, self.state, _stacked(latest), self._learning_key, self._steps
             )
             steps += latest
             reports.append(metrics)
         seen = _stacked(steps)
-        totals = {name: np.sum([x[name] for x in reports], 0, np.float64) for name in reports[0]}
-        return Stretch(np.array(self._true_rewards), seen.terminated, seen.truncated, totals)
+        metrics = {name: np.array([report[name] for report in reports]) for name in reports[0]}
+        return Stretch(np.array(self._scores), seen.terminated, seen.truncated, metrics)
 
     def evaluate(self, episodes: int) -> float:
-        player = self._agent, self._task, self.state, self.wrappers
-        return _greedy_returns(
-            *player, self._arena, episodes, _LONGEST_EVALUATION, self._rng
-        ).mean()
+        policy = partial(greedy_action, self.agent, self.task, self.state)
+        episode = partial(self._arena.score, policy, self.learned(), _LONGEST_EVALUATION, self.rng)
+        return float(np.mean([episode() for _ in range(episodes)]))
+
+    def learned(self) -> WrapperState:
+        return self._world.wrappers.learned()
 
     def _choose(self) -> Any:
-        choice = _act(self._agent, self.state, self._observation, self._acting_key, self._steps)
-        return np.asarray(choice)
+        return np.asarray(_act(self.agent, self.state, self._seen, self._acting_key, self._steps))
 
     def _step(self) -> tuple[Any, ...]:
-        observation, action = self._observation, self._choose()
+        world, observation, action = self._world, self._seen, self._choose()
         if not np.isfinite(action).all():
-            raise DivergenceError(
-                f"{type(self._agent).__name__} diverged after {self._steps:,} steps: it chose "
-                f"{action}. Try a smaller learning rate or smaller rewards"
-            )
-        after, reward, true_reward, terminated, truncated = self._world.step(action)
-        self._true_rewards.append(true_reward)
-        self._observation = self._world.reset() if terminated or truncated else after
+            what = f"{type(self.agent).__name__} diverged after {self._steps:,} steps"
+            raise DivergenceError(f"{what}: it chose {action}. {ADVICE}")
+        after, reward, score, terminated, truncated = world.play(action)
+        self._scores.append(score)
+        self._seen = world.see(world.reset(self._seeds)) if terminated or truncated else after
         self._steps += 1
         return observation, action, np.float32(reward), after, terminated, truncated
-
-    def _compile(self) -> None:
-        """Compile now, so that training is timed apart."""
-        blank = self._observation, self._choose(), np.float32(0), self._observation, False, False
-        transitions = _stacked([blank] * self._agent.interval)
-        _update.lower(self._agent, self.state, transitions, self._learning_key, 0).compile()
 
 
 def _stacked(steps: list[tuple[Any, ...]]) -> Transitions:

@@ -1,12 +1,14 @@
-"""Small fully connected networks, as plain lists of arrays."""
+"""Small fully connected networks, as plain lists of arrays, and how they learn."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 from jax import Array
 
 Weights: TypeAlias = list[tuple[Array, Array]]
@@ -38,3 +40,69 @@ def mlp(weights: Weights, x: Array, activation: Callable[[Array], Array] = jax.n
         x = activation(x @ matrix + bias)
     matrix, bias = weights[-1]
     return x @ matrix + bias
+
+
+def init_adam(weights: Any) -> Any:
+    """Adam's running moments of the gradient, before the first step."""
+    return optax.scale_by_adam().init(weights)
+
+
+def adam_step(
+    weights: Any, moments: Any, gradient: Any, rate: float | Array, max_norm: float | None = None
+) -> tuple[Any, Any]:
+    """The weights and moments after one step downhill.
+
+    A gradient longer than ``max_norm`` is first shortened to that length.
+    """
+    if max_norm is not None:
+        gradient, _ = optax.clip_by_global_norm(max_norm).update(gradient, optax.EmptyState())
+    direction, moments = optax.scale_by_adam().update(gradient, moments)
+    return jax.tree.map(lambda w, d: w - rate * d, weights, direction), moments
+
+
+def step_size(agent: Any, done: Array, steps: int) -> Array:
+    """The agent's ``learning_rate``, which with ``anneal`` is 0 once ``steps`` are ``done``."""
+    return agent.learning_rate * (1 - agent.anneal * done / steps)
+
+
+def hard_update(target: Any, weights: Any, due: bool | Array) -> Any:
+    """A copy of ``weights`` if one is due, and otherwise ``target`` as it was."""
+    return jax.tree.map(lambda old, new: jnp.where(due, new, old), target, weights)
+
+
+def slow_update(target: Any, weights: Any, tau: float | Array) -> Any:
+    """``target`` moved a fraction ``tau`` of the way to ``weights``.
+
+    This is ``optax.incremental_update(weights, target, tau)``, written out to show the rule.
+    """
+    return jax.tree.map(lambda old, new: (1 - tau) * old + tau * new, target, weights)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Network:
+    """Weights that are being learned, with Adam's moments and, if they have one, a target copy."""
+
+    weights: Any
+    moments: Any
+    target: Any
+
+    @property
+    def updates(self) -> Array:
+        """How many gradient steps it has taken."""
+        return self.moments.count
+
+    def descend(self, gradient: Any, rate: Array) -> Self:
+        """Take one step of Adam downhill."""
+        weights, moments = adam_step(self.weights, self.moments, gradient, rate)
+        return replace(self, weights=weights, moments=moments)
+
+    def follow(self, tau: float, due: bool | Array = True) -> Self:
+        """If it is ``due``, move the target a fraction ``tau`` of the way to the weights."""
+        moved = slow_update(self.target, self.weights, tau)
+        return replace(self, target=hard_update(self.target, moved, due))
+
+
+def new_network(weights: Any, *, target: bool) -> Network:
+    """A network before its first step."""
+    return Network(weights, init_adam(weights), weights if target else None)

@@ -1,9 +1,9 @@
 """Neural fitted Q iteration: value iteration on a fixed batch, with a regression for each sweep."""
 
-import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import field
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import jax
@@ -12,69 +12,75 @@ import numpy as np
 from jax import Array, lax
 from numpy.typing import ArrayLike
 
-from rlnotes.core import checks, stopping
-from rlnotes.core.types import Floats, Seed
-from rlnotes.deep import settings
+from rlnotes.core import checks, limits, stopping
+from rlnotes.core.tables import Table
+from rlnotes.core.types import Floats, Ints, Seed
 from rlnotes.deep.agent import Transitions
 from rlnotes.deep.dqn import q_loss, q_targets
-from rlnotes.deep.envs.environment import JaxEnvironment, require_environment
-from rlnotes.deep.networks import Weights, init_mlp, mlp
-from rlnotes.deep.optimiser import adam_step, init_adam
+from rlnotes.deep.environment import JaxEnvironment, require_environment
+from rlnotes.deep.networks import Weights, adam_step, init_adam, init_mlp, mlp
 from rlnotes.deep.reward_unit import no_rewards
-from rlnotes.deep.runs import DivergenceError
-from rlnotes.deep.training import random_key
-from rlnotes.running.stacking import stack
-
-_MOST_EPOCHS = 100_000  # one regression cannot be interrupted
+from rlnotes.deep.runs import metric_columns
+from rlnotes.deep.settings import layer_sizes
+from rlnotes.deep.training import random_key, require_finite
+from rlnotes.running.results import Result, Rows
+from rlnotes.running.stacking import SHARED, stack
 
 
 @partial(jax.jit, static_argnames="epochs")
 def fitted_sweep(
     weights: Weights, batch: Transitions, gamma: float, rate: float, epochs: int
-) -> Weights:
-    """Compute the targets once, and then fit the network to them."""
+) -> tuple[Weights, Array]:
+    """Compute the targets once, and then fit the network to them. Report the loss before that."""
     targets = q_targets(weights, batch, gamma)
 
     def descend(carry: Any, step_size: Array) -> Any:
         weights, moments = carry
-        gradient = jax.grad(q_loss)(weights, batch, targets)
-        return adam_step(weights, moments, gradient, step_size), None
+        loss, gradient = jax.value_and_grad(q_loss)(weights, batch, targets)
+        return adam_step(weights, moments, gradient, step_size), loss
 
     step_sizes = jnp.linspace(rate, 0, epochs, endpoint=False)
-    (weights, _), _ = lax.scan(descend, (weights, init_adam(weights)), step_sizes)
-    return weights
+    (weights, _), losses = lax.scan(descend, (weights, init_adam(weights)), step_sizes)
+    return weights, losses[0]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class NFQRun:
-    """What :func:`nfq` returns.
+class NFQRun(Result):
+    """What :func:`nfq` returns. It plays no episodes, so ``returns`` and its kin are ``None``.
 
     Attributes:
-        weights: A list of the network's weights after 0, 1, 2, ... sweeps. After
-            :func:`~rlnotes.repeat`, a list of such lists.
-        repeats: The lengths of the axes that ``repeat`` has added.
+        record_at: The sweeps, from 0.
+        history: A matrix and a bias for each layer, with an axis for those sweeps before their own.
+        metrics: The ``loss`` on the batch as each sweep began, for ``record_at[1:]``.
     """
 
-    weights: list[Any]
-    repeats: tuple[int, ...] = ()
+    record_at: Ints = field(metadata=SHARED)
+    history: tuple[tuple[Floats, Floats], ...]
+    metrics: dict[str, Floats]
+
+    unit = "sweeps"
+    returns = lengths = truncated = evaluations = None
+    _views = ("record",)
+
+    @property
+    def w(self) -> Weights:
+        """The last network's weights, as :func:`mlp` takes them."""
+        return jax.tree.map(lambda x: x.take(-1, axis=len(self._runs)), list(self.history))
 
     def q(self, observations: ArrayLike) -> Floats:
         """Every network's values, with shape (sweeps + 1, observations, actions) for each run."""
-        if self.repeats:
-            return stack([NFQRun(own, self.repeats[1:]).q(observations) for own in self.weights])
-        rows, size = checks.finite_floats("observations", observations), len(self.weights[0][0][0])
+        rows = checks.finite_floats("observations", observations)
+        *shape, size, _ = self.history[0][0].shape
         if rows.ndim != 2 or rows.shape[1] != size:
             raise ValueError(f"observations must have shape (n, {size}), not {rows.shape}")
-        return np.array([_mlp(weights, rows) for weights in self.weights], dtype=np.float64)
+        q = [_mlp(jax.tree.map(itemgetter(i), self.history), rows) for i in np.ndindex(*shape)]
+        return np.array(q, dtype=np.float64).reshape(*shape, *q[0].shape)
 
-    def joined(self, results: Sequence["NFQRun"]) -> "NFQRun":
-        """All of ``results``, with a new first axis."""
-        return NFQRun([result.weights for result in results], (len(results), *self.repeats))
+    def table(self) -> Table:
+        """The loss in each sweep."""
+        return self._table(self.unit, self._by_record())
 
-    def __repr__(self) -> str:
-        if self.repeats:
-            return f"NFQ: {math.prod(self.repeats):,} runs"
-        return f"NFQ: {len(self.weights) - 1:,} sweeps"
+    def _by_record(self) -> Rows:
+        return self.record_at.tolist(), metric_columns(self.metrics, axis=len(self._runs))
 
 
 def nfq(
@@ -102,19 +108,19 @@ def nfq(
     spaces.require_discrete("NFQ")
     batch = _checked(batch, spaces.observation_size, spaces.n_actions)
     sweeps, rate = checks.count("sweeps", sweeps), checks.positive("learning_rate", learning_rate)
-    if (epochs := checks.count("epochs", epochs)) > _MOST_EPOCHS:
-        raise ValueError(f"epochs is {epochs:,}, and the limit is {_MOST_EPOCHS:,}")
-    sizes = spaces.observation_size, *settings.layer_sizes("hidden", hidden), spaces.n_actions
+    epochs = checks.count("epochs", epochs, most=limits.EPOCHS)
+    sizes = spaces.observation_size, *layer_sizes("hidden", hidden), spaces.n_actions
     unit = _unit(batch.reward)
-    batch, weights = batch.in_units_of(unit), [_init_mlp(random_key(rng), sizes)]
+    batch, networks, losses = batch.in_units_of(unit), [_init_mlp(random_key(rng), sizes)], []
     for sweep in range(1, sweeps + 1):
         stopping.heed()
-        weights.append(fitted_sweep(weights[-1], batch, env.gamma, rate, epochs))
-        if not all(np.isfinite(np.asarray(x)).all() for x in jax.tree.leaves(weights[-1])):
-            raise DivergenceError(
-                f"NFQ diverged in sweep {sweep}. Try a smaller learning rate or smaller rewards"
-            )
-    return NFQRun([[*body, (unit * matrix, unit * bias)] for *body, (matrix, bias) in weights])
+        weights, loss = fitted_sweep(networks[-1], batch, env.gamma, rate, epochs)
+        require_finite(weights, f"NFQ diverged in sweep {sweep}")
+        networks.append(weights)
+        losses.append(loss)
+    *body, (matrix, bias) = stack([tuple(weights) for weights in networks])
+    history = *body, (np.asarray(unit) * matrix, np.asarray(unit) * bias)
+    return NFQRun(np.arange(sweeps + 1), history, {"loss": np.array(losses, np.float64)})
 
 
 _init_mlp, _mlp = jax.jit(init_mlp, static_argnums=1), jax.jit(mlp)

@@ -9,13 +9,18 @@ import numpy as np
 from jax import Array, lax
 
 from rlnotes.core import checks
-from rlnotes.deep import settings
 from rlnotes.deep.action_distributions import Categorical, Gaussian
-from rlnotes.deep.advantages import gae
 from rlnotes.deep.agent import Metrics, Spaces, Task, Transitions
-from rlnotes.deep.networks import Weights, init_mlp, mlp
-from rlnotes.deep.optimiser import adam_step, init_adam
+from rlnotes.deep.networks import (
+    Weights,
+    adam_step,
+    init_adam,
+    init_mlp,
+    mlp,
+    step_size,
+)
 from rlnotes.deep.reward_unit import RewardSize, no_rewards
+from rlnotes.deep.settings import Settings, layer_sizes, optional, setting
 
 # Halved or doubled without end, the penalty's weight would stick at 0 or overflow.
 BETA_RANGE = 2.0**-10, 2.0**10
@@ -30,7 +35,7 @@ class Networks(NamedTuple):
     critic: Weights
 
 
-class Batch(NamedTuple):
+class PPOBatch(NamedTuple):
     """What stays fixed through the epochs, with a row for each step."""
 
     observation: Array
@@ -49,6 +54,23 @@ class PPOState(NamedTuple):
     beta: Array
     steps: Array
     rewards: RewardSize
+
+
+def gae(steps: Transitions, v: Array, v_next: Array, gamma: float, lam: float) -> Array:
+    """An advantage for each of ``steps``, which are consecutive but may span several episodes.
+
+    ``v`` and ``v_next`` are the critic's values of their observations and next observations.
+    """
+    # Only termination cancels the future, but either kind of ending cuts the sum.
+    deltas = steps.reward + gamma * jnp.where(steps.terminated, 0.0, v_next) - v
+    decays = gamma * lam * jnp.where(steps.terminated | steps.truncated, 0.0, 1.0)
+
+    def step_back(later: Array, step: tuple[Array, Array]) -> tuple[Array, Array]:
+        delta, decay = step
+        advantage = delta + decay * later
+        return advantage, advantage
+
+    return lax.scan(step_back, jnp.zeros(()), (deltas, decays), reverse=True)[1]
 
 
 def clipped_surrogate(ratio: Array, advantage: Array, clip: float | None) -> Array:
@@ -97,7 +119,7 @@ def state_value(networks: Networks, observation: Array) -> Array:
 
 
 @dataclass(frozen=True, kw_only=True)
-class PPO:
+class PPO(Settings):
     """Proximal policy optimisation, for a finite set of actions or for real ones.
 
     It reports the metrics ``kl``, the mean divergence of each old policy from the next, and
@@ -119,31 +141,19 @@ class PPO:
         entropy_bonus: The weight of the policy's entropy in the objective.
     """
 
-    hidden: tuple[int, ...] = (32, 32)
-    learning_rate: float = 3e-3
-    anneal: bool = True
-    interval: int = 512
-    epochs: int = 10
-    minibatches: int = 4
-    lam: float = 0.95
-    clip: float | None = 0.2
-    kl_target: float | None = None
-    entropy_bonus: float = 0.0
+    hidden: tuple[int, ...] = setting((32, 32), layer_sizes)
+    learning_rate: float = setting(3e-3, checks.positive)
+    anneal: bool = setting(True, checks.flag)
+    interval: int = setting(512, checks.count, least=2)
+    epochs: int = setting(10, checks.count)
+    minibatches: int = setting(4, checks.count)
+    lam: float = setting(0.95, checks.fraction)
+    clip: float | None = setting(0.2, optional(checks.positive))
+    kl_target: float | None = setting(None, optional(checks.positive))
+    entropy_bonus: float = setting(0.0, checks.non_negative)
 
     def __post_init__(self) -> None:
-        settings.check_settings(
-            self,
-            hidden=settings.layer_sizes,
-            learning_rate=checks.positive,
-            anneal=checks.flag,
-            interval=lambda name, value: checks.count(name, value, least=2),
-            epochs=checks.count,
-            minibatches=checks.count,
-            lam=checks.fraction,
-            clip=settings.optional(checks.positive),
-            kl_target=settings.optional(checks.positive),
-            entropy_bonus=checks.non_negative,
-        )
+        super().__post_init__()
         if self.interval % self.minibatches:
             raise ValueError(
                 f"an interval of {self.interval} steps does not split into "
@@ -176,7 +186,7 @@ class PPO:
     def greedy(self, state: PPOState, observation: Array) -> Array:
         return self.policy(state, observation).mode()
 
-    def prepare(self, state: PPOState, steps: Transitions) -> Batch:
+    def prepare(self, state: PPOState, steps: Transitions) -> PPOBatch:
         """Fix the old policy, the advantages and the critic's targets."""
         steps = steps.in_units_of(state.rewards.unit)  # 1, unless they are tiny or huge
         v = state_value(state.networks, steps.observation)
@@ -184,9 +194,9 @@ class PPO:
         advantage = gae(steps, v, v_next, state.task.gamma, self.lam)
         standardised = (advantage - advantage.mean()) / (advantage.std() + 1e-8)
         old = self.policy(state, steps.observation)
-        return Batch(steps.observation, steps.action, old, standardised, target=v + advantage)
+        return PPOBatch(steps.observation, steps.action, old, standardised, target=v + advantage)
 
-    def loss(self, networks: Networks, state: PPOState, batch: Batch) -> Array:
+    def loss(self, networks: Networks, state: PPOState, batch: PPOBatch) -> Array:
         """The critic's squared error, less the actor's objective."""
         new = action_distribution(networks, state.task.spaces, batch.observation)
         ratio = jnp.exp(new.log_prob(batch.action) - batch.old.log_prob(batch.action))
@@ -195,12 +205,10 @@ class PPO:
         error = state_value(networks, batch.observation) - batch.target
         return jnp.mean(error**2 / 2 - objective)
 
-    def update(
-        self, state: PPOState, transitions: Transitions, key: Array
-    ) -> tuple[PPOState, Metrics]:
+    def update(self, state: PPOState, transitions: Transitions, key: Array) -> tuple[Any, Metrics]:
         state = state._replace(rewards=state.rewards.including(transitions.reward))
         batch = self.prepare(state, transitions)
-        rate = self.learning_rate * (1 - self.anneal * state.steps / state.task.steps)
+        rate = step_size(self, state.steps, state.task.steps)
 
         def learn(now: PPOState, rows: Array) -> tuple[PPOState, Array]:
             minibatch = jax.tree.map(lambda column: column[rows], batch)

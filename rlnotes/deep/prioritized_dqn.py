@@ -1,20 +1,23 @@
 """Deep Q-learning that replays a transition more often the larger its last TD error was."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array, lax
+import optax
+from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.deep import settings
 from rlnotes.deep.agent import Metrics, Task, Transitions
-from rlnotes.deep.dqn import DQN, Learner, q_targets
-from rlnotes.deep.networks import Weights, mlp
-from rlnotes.deep.optimiser import adam_step, ramp
+from rlnotes.deep.dqn import DQN, q_targets
+from rlnotes.deep.networks import (
+    Network,
+    Weights,
+    mlp,
+)
 from rlnotes.deep.replay import Memory, remember
-from rlnotes.deep.targets import hard_update, slow_update
+from rlnotes.deep.settings import setting
 
 
 def draw_by_priority(priorities: Array, size: Array, key: Array, shape: tuple[int, int]) -> Array:
@@ -25,8 +28,8 @@ def draw_by_priority(priorities: Array, size: Array, key: Array, shape: tuple[in
 
 
 def importance_weights(priorities: Array, beta: float | Array) -> Array:
-    """The weights of one batch, scaled so that the largest is 1."""
-    return (priorities.min() / priorities) ** beta
+    """The weights, scaled so that the largest in each batch is 1."""
+    return (priorities.min(axis=-1, keepdims=True) / priorities) ** beta
 
 
 def weighted_q_loss(
@@ -42,7 +45,7 @@ class PrioritizedState(NamedTuple):
     """What DQN knows, with a priority for each slot, and the largest that there has been."""
 
     task: Task
-    learner: Learner
+    learner: Network
     memory: Memory
     priorities: Array
     largest: Array
@@ -59,55 +62,38 @@ class PrioritizedDQN(DQN):
         floor: Added to the size of every TD error, so that no transition is dropped for good.
     """
 
-    omega: float = 0.6
-    beta: float = 0.4
-    final_beta: float = 1.0
-    floor: float = 0.01
+    omega: float = setting(0.6, checks.fraction)
+    beta: float = setting(0.4, checks.fraction)
+    final_beta: float = setting(1.0, checks.fraction)
+    floor: float = setting(0.01, checks.positive)
 
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        settings.check_settings(
-            self,
-            omega=checks.fraction,
-            beta=checks.fraction,
-            final_beta=checks.fraction,
-            floor=checks.positive,
-        )
+    def init(self, key: Array, task: Task) -> PrioritizedState:
+        _, network, memory = super().init(key, task)
+        return PrioritizedState(task, network, memory, jnp.zeros(memory.capacity), jnp.ones(()))
 
-    def init(self, key: Array, task: Task) -> PrioritizedState:  # type: ignore[override]
-        state = super().init(key, task)
-        return PrioritizedState(*state, jnp.zeros(state.memory.capacity), jnp.ones(()))
-
-    def update(  # type: ignore[override]
-        self, state: PrioritizedState, transitions: Transitions, key: Array
-    ) -> tuple[PrioritizedState, Metrics]:
-        task, memory = state.task, remember(state.memory, transitions)
+    def replay(self, state: Any, transitions: Transitions, key: Array) -> tuple[Any, Any]:
+        """Give the new transitions the largest priority. Draw batches, their weights and slots."""
         arrivals = state.memory.next_slots(len(transitions.reward))
         priorities = state.priorities.at[arrivals].set(state.largest)
-        progress = state.memory.added / task.steps
-        rate = self.learning_rate * (1 - self.anneal * progress)
-        beta = ramp(self.beta, self.final_beta, progress)
-
-        def learn(learner: Learner, drawn: tuple[Transitions, Array]) -> tuple[Learner, Metrics]:
-            (weights, target, moments, updates), (batch, priority) = learner, drawn
-            targets, rho = q_targets(target, batch, task.gamma), importance_weights(priority, beta)
-            (loss, delta), gradient = jax.value_and_grad(weighted_q_loss, has_aux=True)(
-                weights, batch, targets, rho
-            )
-            weights, moments = adam_step(weights, moments, gradient, rate)
-            due = (updates + 1) % self.target_period == 0
-            target = hard_update(target, slow_update(target, weights, self.tau), due)
-            found = {"loss": loss, "priority": (abs(delta) + self.floor) ** self.omega}
-            return Learner(weights, target, moments, updates + 1), found
-
+        memory = remember(state.memory, transitions)
         slots = draw_by_priority(priorities, memory.size, key, (self.updates, self.batch_size))
-        drawn = memory.at(slots).in_units_of(memory.rewards.unit), priorities[slots]
-        learner, found = lax.cond(
-            memory.added >= self.warm_up,
-            lambda: lax.scan(learn, state.learner, drawn),
-            lambda: (state.learner, {"loss": jnp.zeros(self.updates), "priority": drawn[1]}),
-        )
-        priorities = priorities.at[slots].set(found["priority"])
-        largest = jnp.maximum(state.largest, found["priority"].max())
-        state = PrioritizedState(task, learner, memory, priorities, largest)
-        return state, {"loss": found["loss"].mean()}
+        rising = optax.linear_schedule(self.beta, self.final_beta, state.task.steps)
+        rho = importance_weights(priorities[slots], rising(state.memory.added))
+        batches = memory.at(slots).in_units_of(memory.rewards.unit)
+        return state._replace(memory=memory, priorities=priorities), (batches, rho, slots)
+
+    def fit(self, network: Any, batch: Any, gamma: float, rate: Array) -> tuple[Network, Metrics]:
+        """Take one weighted gradient step, and report the TD errors."""
+        steps, rho, _ = batch
+        targets = q_targets(network.target, steps, gamma)
+        with_gradient = jax.value_and_grad(weighted_q_loss, has_aux=True)
+        (loss, delta), gradient = with_gradient(network.weights, steps, targets, rho)
+        return network.descend(gradient, rate), {"loss": loss, "delta": delta}
+
+    def review(self, state: Any, batches: Any, found: Metrics) -> Any:
+        """Renew the priorities of the transitions that were replayed."""
+        *_, slots = batches
+        fresh = (abs(found["delta"]) + self.floor) ** self.omega
+        fresh = jnp.where(state.memory.added < self.warm_up, state.priorities[slots], fresh)
+        largest = jnp.maximum(state.largest, fresh.max())
+        return state._replace(priorities=state.priorities.at[slots].set(fresh), largest=largest)

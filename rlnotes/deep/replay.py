@@ -1,15 +1,15 @@
 """A replay memory: the latest transitions, in a ring of fixed size."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
-from rlnotes.deep.agent import Spaces, Transitions
+from rlnotes.core import checks, limits
+from rlnotes.deep.agent import Spaces, Task, Transitions
 from rlnotes.deep.reward_unit import RewardSize, no_rewards
-
-_MOST_NUMBERS = 250_000_000  # a gigabyte
 
 
 class Memory(NamedTuple):
@@ -49,11 +49,7 @@ class Memory(NamedTuple):
 def empty_memory(spaces: Spaces, capacity: int) -> Memory:
     """A memory with room for ``capacity`` transitions."""
     numbers = capacity * (2 * spaces.observation_size + spaces.action_size + 3)
-    if numbers > _MOST_NUMBERS:
-        raise ValueError(
-            f"a memory with capacity {capacity:,} would hold {numbers:,} numbers, "
-            f"and the limit is {_MOST_NUMBERS:,}"
-        )
+    checks.at_most(f"the size of a memory with capacity {capacity:,}", numbers, limits.KEPT_NUMBERS)
     observations = jnp.zeros((capacity, spaces.observation_size), jnp.float32)
     if spaces.discrete:
         actions = jnp.zeros(capacity, jnp.int32)
@@ -76,3 +72,18 @@ def sample(memory: Memory, key: Array, size: int | tuple[int, ...]) -> Transitio
     """Transitions drawn uniformly, with replacement. ``size`` is a number or a shape."""
     shape = size if isinstance(size, tuple) else (size,)
     return memory.at(jax.random.randint(key, shape, 0, memory.size))
+
+
+class ReplayState(NamedTuple):
+    """All that an agent with a memory knows. ``learner`` is what its gradient steps change."""
+
+    task: Task
+    learner: Any
+    memory: Memory
+
+
+def after_warm_up(agent: Any, state: Any, learn: Callable[[], Any]) -> tuple[Any, Any]:
+    """``learn()``, which gives a learner and a report. In the warm-up, the old one and zeros."""
+    learn = jax.jit(learn)  # so that it is traced only once
+    zeros = jax.tree.map(jnp.zeros_like, jax.eval_shape(learn)[1])
+    return lax.cond(state.memory.added >= agent.warm_up, learn, lambda: (state.learner, zeros))

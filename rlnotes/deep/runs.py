@@ -1,9 +1,10 @@
 """What training returns."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import field, fields, replace
 from functools import partial
-from typing import Any, cast
+from itertools import repeat
+from typing import Any, Self
 
 import jax
 import numpy as np
@@ -11,27 +12,32 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
+from rlnotes.core.tables import Table
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.deep.agent import Agent, Spaces, Task
-from rlnotes.deep.gymnasium_spaces import GymnasiumSpaces
-from rlnotes.deep.wrapper_state import WrapperState
+from rlnotes.deep.gymnasium_world import vector
+from rlnotes.deep.wrappers import WrapperState
+from rlnotes.envs.gymnasium_env import Translator
+from rlnotes.running.results import Result, Rows
 from rlnotes.running.stacking import SHARED, OneForEachRun, stack
+
+ADVICE = "Try a smaller learning rate or smaller rewards"
 
 
 class DivergenceError(ValueError):
     """Training produced an infinity or a NaN."""
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class DeepRun:
+class DeepRun(Result):
     """One or more runs of an agent. Every array but ``record_at`` has a first axis for the runs.
 
-    :func:`~rlnotes.repeat` joins its results along that axis, and adds no other.
+    :func:`~rlnotes.repeat` joins its results along that axis, and adds no other. ``to_frame``
+    gives a row for each run and ``"record"``, or ``"episode"``.
 
     Attributes:
         agent: The agent, or a list of each run's if a repeated experiment drew its own.
         task: The spaces, the discount and the number of steps.
-        states: A list of each run's last state.
+        agent_states: A list of each run's last state.
         record_at: The steps at which records were taken. The first is 0.
         history: What ``record`` returned at each of them, or ``None``.
         evaluations: The greedy policy's mean return at each of them, or ``None``.
@@ -43,15 +49,13 @@ class DeepRun:
         seconds: The time spent acting and learning, without compiling, recording or evaluating.
         compile_seconds: The time spent getting ready. Only the first run has to compile.
         wrappers: A list of what each run's Gymnasium wrappers learned.
-        gymnasium_spaces: The spaces of the Gymnasium environment, or ``None``.
+        translator: Gymnasium's spaces of ``observations`` and ``actions``, or ``None``.
     """
 
     agent: Agent = field(metadata=SHARED)
     task: Task = field(metadata=SHARED)
-    states: list[Any]
+    agent_states: list[Any]
     record_at: Ints = field(metadata=SHARED)
-    history: Any
-    evaluations: Any
     metrics: dict[str, Floats]
     returns: Floats
     lengths: Ints
@@ -59,7 +63,15 @@ class DeepRun:
     seconds: Floats
     compile_seconds: Floats
     wrappers: list[WrapperState]
-    gymnasium_spaces: GymnasiumSpaces | None = field(default=None, metadata=SHARED)
+    history: Any = None
+    evaluations: Any = None
+    translator: Translator | None = field(default=None, metadata=SHARED)
+
+    unit = "steps"
+    _views = "record", "episode"
+
+    def __post_init__(self) -> None:
+        vars(self)["_runs"] = (len(self.agent_states),)
 
     def greedy(self, observation: ArrayLike, run: int = 0) -> Any:
         """The action that one run's final policy takes on seeing the vector ``observation``.
@@ -67,14 +79,16 @@ class DeepRun:
         After :func:`train_gymnasium`, the observation may also be as the environment gave it, and
         the action is ready for the environment's ``step``.
         """
-        agent, state = players(self, self.task.spaces)[checks.index("run", run, len(self.states))]
-        seen, theirs = checks.finite_floats("observation", observation), self.gymnasium_spaces
+        agent, state = self.players[checks.index("run", run, len(self.agent_states))]
+        seen, theirs = checks.finite_floats("observation", observation), self.translator
         if theirs is not None and seen.shape == theirs.observations.shape:
-            seen = theirs.vector(seen)
+            seen = vector(theirs, theirs.state(seen))
         if seen.shape != (shape := (self.task.spaces.observation_size,)):
             raise ValueError(f"observation must have shape {shape}, not {seen.shape}")
-        choice = np.asarray(greedy_action(agent, self.task, state, seen))
-        return choice[()] if theirs is None else np.asarray(theirs.action(choice))[()]
+        choice = np.asarray(greedy_action(agent, self.task, state, seen))[()]
+        if theirs is None:
+            return choice
+        return np.asarray(theirs.action(int(choice) if self.task.spaces.discrete else choice))[()]
 
     def recent_returns(self, episodes: int = 10) -> Floats:
         """At each of ``record_at``, the mean return of the latest ``episodes`` training episodes.
@@ -82,7 +96,7 @@ class DeepRun:
         The array is masked where a run had not finished any.
         """
         episodes = checks.count("episodes", episodes)
-        means = np.ma.masked_all((len(self.states), len(self.record_at)))
+        means = np.ma.masked_all((len(self.agent_states), len(self.record_at)))
         for run, (returns, lengths) in enumerate(zip(self.returns, self.lengths, strict=True)):
             ends = np.cumsum(np.ma.compressed(lengths))
             for i, finished in enumerate(np.searchsorted(ends, self.record_at, side="right")):
@@ -90,34 +104,53 @@ class DeepRun:
                     means[run, i] = returns[max(0, finished - episodes) : finished].mean()
         return means
 
-    def joined(self, results: Sequence["DeepRun"]) -> "DeepRun":
-        """All the runs of ``results``, in order. They must have had the same task as this one."""
-        for other in results:
-            same = other.task == self.task and other.gymnasium_spaces == self.gymnasium_spaces
-            if not same or not np.array_equal(other.record_at, self.record_at):
-                raise ValueError(
-                    "the runs differ in their spaces, discount, steps or records. Let the "
-                    "experiment return only what they can share, such as run.returns"
-                )
-        agents = [agent for result in results for agent, _ in players(result, self.task.spaces)]
-        rows = [(result, i) for result in results for i in range(len(result.states))]
-        own = {x.name for x in fields(self) if x.metadata != SHARED} - {"states", "wrappers"}
-        arrays = {
-            name: stack([_row(getattr(result, name), i) for result, i in rows])
-            for name in own
-            if any(getattr(result, name) is not None for result in results)
-        }
-        return replace(
-            self,
-            agent=cast(Agent, agents[0] if len(set(agents)) == 1 else OneForEachRun(agents)),
-            states=[state for result in results for state in result.states],
-            wrappers=[learned for result in results for learned in result.wrappers],
-            **arrays,
-        )
+    @property
+    def players(self) -> list[tuple[Agent, Any]]:
+        """Each run's agent and last state.
+
+        :meta private:
+        """
+        agents = self.agent if isinstance(self.agent, OneForEachRun) else repeat(self.agent)
+        return list(zip(agents, self.agent_states, strict=False))
+
+    def joined(self, results: Sequence[Self]) -> Self:
+        """All the runs of ``results``, in order. They must have had the same task as this one.
+
+        :meta private:
+        """
+        shared = [(run.task, run.record_at.tolist(), run.translator) for run in results]
+        if any(own != shared[0] for own in shared):
+            raise ValueError(
+                "the runs differ in their spaces, discount, steps or records. Let the "
+                "experiment return only what they can share, such as run.returns"
+            )
+        rows = [(result, i) for result in results for i in range(len(result.agent_states))]
+        own: dict[str, Any] = {}
+        for name in (x.name for x in fields(self) if x.metadata != SHARED):
+            if any(getattr(result, name) is not None for result in results):
+                join = list if name in ("agent_states", "wrappers") else stack
+                own[name] = join([_row(getattr(result, name), i) for result, i in rows])
+        agents = [agent for result in results for agent, _ in result.players]
+        own["agent"] = agents[0] if len(set(agents)) == 1 else OneForEachRun(agents)
+        return replace(self, **own)
+
+    def table(self) -> Table:
+        """At each record, the means of the recent returns, the evaluations and the metrics."""
+        return self._table(self.unit, self._by_record(), repr(self))
+
+    def _by_record(self) -> Rows:
+        columns = {"recent return": self.recent_returns()}
+        if self.evaluations is not None:
+            columns["evaluation"] = self.evaluations
+        return self.record_at.tolist(), columns | metric_columns(self.metrics, axis=1)
+
+    def _by_episode(self) -> Rows:
+        columns = {"return": self.returns, "length": self.lengths, "truncated": self.truncated}
+        return range(self.returns.shape[1]), columns
 
     def __repr__(self) -> str:
-        runs = f"{len(self.states)} run{'s' * (len(self.states) > 1)}"
-        kinds = dict.fromkeys(type(agent).__name__ for agent, _ in players(self, self.task.spaces))
+        runs = f"{len(self.agent_states)} run{'s' * (len(self.agent_states) > 1)}"
+        kinds = dict.fromkeys(type(agent).__name__ for agent, _ in self.players)
         return f"{', '.join(kinds)}: {runs} of {self.task.steps:,} steps"
 
 
@@ -133,8 +166,17 @@ def players(run: Any, spaces: Spaces) -> list[tuple[Agent, Any]]:
         raise ValueError(f"run must be what training returned, not a {type(run).__name__}")
     if run.task.spaces != spaces:
         raise ValueError(f"the agent was trained for {run.task.spaces}, but env has {spaces}")
-    agents = run.agent if isinstance(run.agent, OneForEachRun) else [run.agent] * len(run.states)
-    return list(zip(agents, run.states, strict=True))
+    return run.players
+
+
+def metric_columns(metrics: dict[str, Floats], axis: int) -> dict[str, Any]:
+    """A column for each number reported, with a gap at the first record, which is on ``axis``."""
+    columns = {}
+    for name, values in metrics.items():
+        padded = np.ma.masked_invalid(np.insert(np.ma.filled(values, np.nan), 0, np.nan, axis))
+        for entry in np.ndindex(values.shape[axis + 1 :]):
+            columns[f"{name}{list(entry) or ''}"] = padded[..., *entry]
+    return columns
 
 
 def _row(record: Any, i: int) -> Any:

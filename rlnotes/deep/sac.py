@@ -9,17 +9,21 @@ import jax.numpy as jnp
 from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.deep import settings
 from rlnotes.deep.actor_critic import (
-    Network,
     ReplayActorCritic,
-    critic_loss,
+    fit_critics,
     lowest_value,
-    new_network,
 )
 from rlnotes.deep.agent import Spaces, Transitions
-from rlnotes.deep.networks import Weights, init_mlp, mlp
+from rlnotes.deep.networks import (
+    Network,
+    Weights,
+    init_mlp,
+    mlp,
+    new_network,
+)
 from rlnotes.deep.replay import Memory
+from rlnotes.deep.settings import setting
 
 
 def squashed_gaussian(actor: Weights, observation: Array, noise: Array) -> tuple[Array, Array]:
@@ -79,18 +83,12 @@ class SAC(ReplayActorCritic):
             below log 2, the entropy of a uniform choice.
     """
 
-    temperature: float = 1.0
-    learn_temperature: bool = True
-    target_entropy: float = -1.0
+    temperature: float = setting(1.0, checks.positive)
+    learn_temperature: bool = setting(True, checks.flag)
+    target_entropy: float = setting(-1.0, checks.number)
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        settings.check_settings(
-            self,
-            temperature=checks.positive,
-            learn_temperature=checks.flag,
-            target_entropy=checks.number,
-        )
         if self.target_entropy >= math.log(2):
             raise ValueError(
                 f"target_entropy must be below log 2 = 0.693, the entropy of a uniform choice "
@@ -119,8 +117,7 @@ class SAC(ReplayActorCritic):
         (actor, critics, log_temperature), temperature = learner, learner.temperature
         noise, next_noise = jax.random.normal(key, (2, *batch.action.shape))
         targets = sac_targets(actor.weights, critics.target, temperature, batch, gamma, next_noise)
-        loss, gradient = jax.value_and_grad(critic_loss)(critics.weights, batch, targets)
-        critics = critics.descend(gradient, rate).follow(self.tau)
+        critics, loss = fit_critics(critics, batch, targets, rate)
 
         def actor_loss(weights: Weights) -> tuple[Array, Array]:
             v, log_pi = soft_values(weights, critics.weights, temperature, batch.observation, noise)
@@ -130,4 +127,5 @@ class SAC(ReplayActorCritic):
         if self.learn_temperature:
             surplus = entropy - self.target_entropy * batch.action.shape[1]
             log_temperature = log_temperature.descend(surplus, rate)
-        return SoftLearner(actor.descend(gradient, rate), critics, log_temperature), loss
+        actor, critics = actor.descend(gradient, rate), critics.follow(self.tau)
+        return learner._replace(actor=actor, critics=critics, log_temperature=log_temperature), loss

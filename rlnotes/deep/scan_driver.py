@@ -1,6 +1,6 @@
-"""Training with the environment inside the compiled loop, which is the fast way."""
+"""Playing and training with the environment inside the compiled loop, which is the fast way."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
@@ -9,19 +9,19 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from rlnotes.core import checks
-from rlnotes.core.types import Floats, Rng, Seed
-from rlnotes.deep.agent import Agent, Metrics, Task, Transitions, require_agent
-from rlnotes.deep.envs.environment import (
+from rlnotes.core import checks, limits
+from rlnotes.core.types import Floats, Seed
+from rlnotes.deep.agent import Agent, Metrics, Transitions, require_agent
+from rlnotes.deep.environment import (
     JaxEnvironment,
     Position,
     begin,
     move,
+    move_on,
     require_environment,
 )
 from rlnotes.deep.runs import DeepRun, players
-from rlnotes.deep.training import Stretch, first_state, generators, plan, random_key, supervise
-from rlnotes.deep.wrapper_state import WrapperState
+from rlnotes.deep.training import Driver, Stretch, generators, random_key
 
 # Compiled code cannot be interrupted, so it hands back control after this many steps.
 _STEPS_AT_ONCE = 4096
@@ -35,7 +35,7 @@ def train(
     runs: int = 1,
     rng: Seed = None,
     record: Callable[[Any], Any] | None = None,
-    records: int = 20,
+    record_at: Iterable[int] | None = None,
     evaluate: int = 0,
     progress: bool | None = None,
 ) -> DeepRun:
@@ -52,7 +52,8 @@ def train(
         rng: A seed or a Generator.
         record: A function of the agent's state that returns an array, or a tuple or dict of
             arrays, for ``.history``.
-        records: How many evenly spaced records to take, besides one before learning.
+        record_at: The steps at which to take records, each rounded up as ``steps`` is. There is
+            always one at 0 and one at the end, and by default 19 more, evenly spaced.
         evaluate: How many greedy episodes to play at each record, for ``.evaluations``.
         progress: Whether to show a bar after two seconds. By default it shows unless the
             environment variable ``RLNOTES_PROGRESS`` is 0.
@@ -61,18 +62,7 @@ def train(
         DivergenceError: If an infinity or a NaN appears in the agent's state or its metrics.
     """
     agent, env = require_agent(agent), require_environment(env)
-    task = plan(agent, env.spaces, env.gamma, steps)
-    return supervise(
-        agent,
-        task,
-        partial(_ScanTrainer, agent, env, task),
-        runs=runs,
-        rng=rng,
-        record=record,
-        records=records,
-        evaluate=evaluate,
-        progress=progress,
-    )
+    return _ScanDriver(agent, env, steps).train(runs, rng, record, record_at, evaluate, progress)
 
 
 def evaluate(
@@ -96,6 +86,22 @@ def evaluate(
     return np.array(returns, dtype=np.float64)
 
 
+def random_transitions(env: JaxEnvironment, steps: int, *, rng: Seed = None) -> Transitions:
+    """``steps`` consecutive transitions, with each of a finite set of actions equally likely."""
+    spaces, rng = require_environment(env).spaces, checks.generator(rng)
+    spaces.require_discrete("random_transitions")
+    steps = checks.count("steps", steps, most=limits.DENSE_ENTRIES // spaces.observation_size)
+    actions = rng.integers(spaces.n_actions, size=steps, dtype=np.int32)
+    return jax.device_get(_play(env, actions, random_key(rng)))
+
+
+@partial(jax.jit, static_argnums=0)
+def _play(env: JaxEnvironment, actions: Array, key: Array) -> Transitions:
+    keys = jax.random.split(key, (len(actions) + 1, 2))
+    first = begin(env, keys[0, 0])
+    return lax.scan(lambda at, inputs: move_on(env, at, *inputs), first, (actions, keys[1:]))[1]
+
+
 @partial(jax.jit, static_argnums=(0, 1))
 def one_round(
     agent: Agent, env: JaxEnvironment, state: Any, position: Position, key: Array
@@ -104,9 +110,7 @@ def one_round(
 
     def step(position: Position, keys: Array) -> tuple[Position, Transitions]:
         action = agent.act(state, env.observe(position.state), keys[0])
-        position, transition = move(env, position, action, keys[1])
-        over = transition.terminated | transition.truncated
-        return lax.cond(over, lambda: begin(env, keys[2]), lambda: position), transition
+        return move_on(env, position, action, keys[1:])
 
     keys = jax.random.split(key, 1 + 3 * agent.interval)
     position, transitions = lax.scan(step, position, keys[1:].reshape(-1, 3))
@@ -114,19 +118,9 @@ def one_round(
     return state, position, transitions, metrics
 
 
-def _most_rounds(agent: Agent) -> int:
-    return max(1, _STEPS_AT_ONCE // agent.interval)
-
-
 @partial(jax.jit, static_argnums=(0, 1), donate_argnums=2)
 def _advance(
-    agent: Agent,
-    env: JaxEnvironment,
-    state: Any,
-    position: Position,
-    key: Array,
-    done: int,
-    rounds: int,
+    agent: Agent, env: JaxEnvironment, state: Any, at: Position, key: Array, done: int, rounds: int
 ) -> tuple[Any, Position, Stretch]:
     """The number of rounds is a variable, so that stretches of any length share one compilation."""
 
@@ -140,9 +134,10 @@ def _advance(
         state, position, entry = play(state, position, i)
         return state, position, jax.tree.map(lambda rows, row: rows.at[i].set(row), log, entry)
 
-    *_, entry = jax.eval_shape(play, state, position, 0)
-    log = jax.tree.map(lambda x: jnp.zeros((_most_rounds(agent), *x.shape), x.dtype), entry)
-    return lax.fori_loop(0, rounds, play_and_log, (state, position, log))
+    *_, entry = jax.eval_shape(play, state, at, 0)
+    most = max(1, _STEPS_AT_ONCE // agent.interval)
+    log = jax.tree.map(lambda x: jnp.zeros((most, *x.shape), x.dtype), entry)
+    return lax.fori_loop(0, rounds, play_and_log, (state, at, log))
 
 
 @partial(jax.jit, static_argnums=(0, 1, 2))
@@ -166,30 +161,26 @@ def _greedy_returns(
 _begin = jax.jit(begin, static_argnums=0)
 
 
-class _ScanTrainer:
-    wrappers = WrapperState()
+class _ScanDriver(Driver):
+    steps_at_once = _STEPS_AT_ONCE
 
-    def __init__(self, agent: Agent, env: JaxEnvironment, task: Task, rng: Rng) -> None:
+    def __init__(self, agent: Agent, env: JaxEnvironment, steps: int) -> None:
+        super().__init__(agent, env.spaces, env.gamma, steps)
         # Variants that keep their differences in the state may name one agent to compile for all.
-        self._agent = getattr(agent, "compiled_as", agent)
-        self._env, self._rng, self._done = env, rng, 0
-        self.most_rounds = _most_rounds(agent)
-        self.state = first_state(agent, task, random_key(rng))
-        self._position = _begin(env, random_key(rng))
-        self._key = random_key(rng)
-        self.advance(0)  # compile now, so that training is timed apart
+        self._compiled, self._env = getattr(agent, "compiled_as", agent), env
 
-    def advance(self, rounds: int) -> Stretch:
+    def start(self) -> None:
+        self._position, self._key = _begin(self._env, random_key(self.rng)), random_key(self.rng)
+        self.advance(0, 0)
+
+    def advance(self, done: int, rounds: int) -> Stretch:
         self.state, self._position, log = _advance(
-            self._agent, self._env, self.state, self._position, self._key, self._done, rounds
+            self._compiled, self._env, self.state, self._position, self._key, done, rounds
         )
-        self._done += rounds
         *steps, metrics = jax.tree.map(lambda rows: np.asarray(rows)[:rounds], log)
-        reward, terminated, truncated = map(np.ravel, steps)
-        totals = {name: rows.sum(axis=0, dtype=np.float64) for name, rows in metrics.items()}
-        return Stretch(reward, terminated, truncated, totals)
+        return Stretch._make([*map(np.ravel, steps), metrics])
 
     def evaluate(self, episodes: int) -> float:
-        key = random_key(self._rng)
-        returns = _greedy_returns(self._agent, self._env, episodes, self.state, 1.0, key)
+        key = random_key(self.rng)
+        returns = _greedy_returns(self._compiled, self._env, episodes, self.state, 1.0, key)
         return float(np.mean(np.asarray(returns)))

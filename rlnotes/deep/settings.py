@@ -1,32 +1,33 @@
-"""Checks for the settings of agents and environments."""
+"""Settings that are checked as an agent or an environment is made."""
 
 from collections.abc import Callable, Iterable
+from dataclasses import field
 from typing import Any
 
-from rlnotes.core import checks
-
-_WIDEST_LAYER = 4096
+from rlnotes.core import checks, limits
 
 
-def check_settings(record: Any, **rules: Callable[[str, Any], Any]) -> None:
-    """Pass each named field of a frozen dataclass through its check, and keep the result."""
-    for name, rule in rules.items():
-        object.__setattr__(record, name, rule(name, getattr(record, name)))
+def setting(default: Any, check: Callable[..., Any], **bounds: int) -> Any:
+    """A field of :class:`Settings`, whose value goes through ``check(name, value, **bounds)``."""
+    return field(default=default, metadata={"check": check, "bounds": bounds})
+
+
+class Settings:
+    """A frozen dataclass that checks each :func:`setting`, whatever default a subclass gives."""
+
+    def __post_init__(self) -> None:
+        classes = reversed(type(self).__mro__)
+        fields = (x for cls in classes for x in getattr(cls, "__dataclass_fields__", {}).values())
+        for name, rule in {x.name: x.metadata for x in fields if "check" in x.metadata}.items():
+            value = rule["check"](name, getattr(self, name), **rule["bounds"])
+            object.__setattr__(self, name, value)
 
 
 def layer_sizes(name: str, value: Any) -> tuple[int, ...]:
     """The widths of the hidden layers, as a tuple. With none, a network is linear."""
     if not isinstance(value, Iterable) or isinstance(value, str):
         raise ValueError(f"{name} must list the layers' widths, such as (64, 64), not {value!r}")
-    sizes = tuple(checks.count(f"each width in {name}", size) for size in value)
-    if max(sizes, default=0) > _WIDEST_LAYER:
-        raise ValueError(f"{name} has a width of {max(sizes):,}; the limit is {_WIDEST_LAYER:,}")
-    return sizes
-
-
-def whole(name: str, value: Any) -> int:
-    """A whole number that may be 0."""
-    return checks.count(name, value, least=0)
+    return tuple(checks.count(f"a width in {name}", x, most=limits.LAYER_WIDTH) for x in value)
 
 
 def positive_fraction(name: str, value: Any) -> float:

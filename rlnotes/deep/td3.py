@@ -7,14 +7,15 @@ import jax
 import jax.numpy as jnp
 from jax import Array, lax
 
-from rlnotes.core import checks
-from rlnotes.deep import settings
-from rlnotes.deep.actor_critic import Network, critic_loss, critic_value
+from rlnotes.core import checks, limits
+from rlnotes.deep.actor_critic import critic_value, fit_critics
 from rlnotes.deep.agent import Spaces, Transitions
 from rlnotes.deep.ddpg import DDPG, actor_action, actor_loss
-from rlnotes.deep.networks import Weights
-
-_LONGEST_DELAY = 10**9  # the updates are counted in 32 bits
+from rlnotes.deep.networks import (
+    Network,
+    Weights,
+)
+from rlnotes.deep.settings import setting
 
 
 def td3_targets(
@@ -44,7 +45,6 @@ class TD3Learner(NamedTuple):
 
     actor: Network
     critics: Network
-    updates: Array
     changes: Changes
 
 
@@ -63,22 +63,10 @@ class TD3(DDPG):
         smoothing_limit: The size at which that noise is clipped.
     """
 
-    twin: bool = True
-    delay: int = 2
-    smoothing: float = 0.2
-    smoothing_limit: float = 0.5
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        settings.check_settings(
-            self,
-            twin=checks.flag,
-            delay=checks.count,
-            smoothing=checks.non_negative,
-            smoothing_limit=checks.non_negative,
-        )
-        if self.delay > _LONGEST_DELAY:
-            raise ValueError(f"delay is {self.delay:,}, and the limit is {_LONGEST_DELAY:,}")
+    twin: bool = setting(True, checks.flag)
+    delay: int = setting(2, checks.count, most=limits.STEPS)
+    smoothing: float = setting(0.2, checks.non_negative)
+    smoothing_limit: float = setting(0.5, checks.non_negative)
 
     @property
     def compiled_as(self) -> "TD3":
@@ -91,22 +79,21 @@ class TD3(DDPG):
         keys = jax.random.split(key, 3)
         actor, critics = self.new_actor(keys[0], spaces), self.new_critics(keys[1:], spaces)
         changes = Changes(jnp.bool_(self.twin), jnp.int32(self.delay), jnp.float32(self.smoothing))
-        return TD3Learner(actor, critics, jnp.int32(0), changes)
+        return TD3Learner(actor, critics, changes)
 
     def learn(
         self, learner: TD3Learner, batch: Transitions, gamma: float, rate: Array, key: Array
     ) -> tuple[TD3Learner, Array]:
-        actor, critics, updates, changes = learner
+        actor, critics, changes = learner
         jitter = changes.smoothing * jax.random.normal(key, batch.action.shape)
         jitter = jnp.clip(jitter, -self.smoothing_limit, self.smoothing_limit)
         targets = td3_targets(actor.target, critics.target, batch, gamma, jitter, changes.twin)
-        loss, gradient = jax.value_and_grad(critic_loss)(critics.weights, batch, targets)
-        critics = critics.descend(gradient, rate)
+        critics, loss = fit_critics(critics, batch, targets, rate)
 
         def move_actor_and_targets() -> tuple[Network, Network]:
             gradient = jax.grad(actor_loss)(actor.weights, critics.weights[0], batch.observation)
             return actor.descend(gradient, rate).follow(self.tau), critics.follow(self.tau)
 
-        due = (updates + 1) % changes.delay == 0
+        due = critics.updates % changes.delay == 0
         actor, critics = lax.cond(due, move_actor_and_targets, lambda: (actor, critics))
-        return TD3Learner(actor, critics, updates + 1, changes), loss
+        return learner._replace(actor=actor, critics=critics), loss

@@ -1,31 +1,30 @@
 """What the two drivers share: seeds, records, the progress bar and the watch for divergence."""
 
-import os
 import time
-from collections.abc import Callable
+from abc import ABC, abstractmethod
+from collections import defaultdict
 from functools import partial
-from typing import Any, NamedTuple, Protocol
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
-from tqdm.auto import tqdm
 
-from rlnotes.core import checks, stopping
+from rlnotes.core import checks, limits, stopping
+from rlnotes.core.progress import Progress
 from rlnotes.core.types import Rng, Seed
 from rlnotes.deep.agent import Agent, Spaces, Task
-from rlnotes.deep.runs import DeepRun, DivergenceError
-from rlnotes.deep.wrapper_state import WrapperState
+from rlnotes.deep.runs import ADVICE, DeepRun, DivergenceError
+from rlnotes.deep.wrappers import WrapperState
 from rlnotes.running.stacking import stack
 
-_MOST_STEPS = 10**9  # agents count in 32 bits
-_MOST_RUNS = 1_000
-_SECONDS_BEFORE_PROGRESS = 2.0
+_RECORDS = 20
 
 
 class Stretch(NamedTuple):
-    """Some rounds of training: three entries for each step, and the totals of the metrics."""
+    """Some rounds of training: three entries for each step, and the metrics of each round."""
 
     reward: Any
     terminated: Any
@@ -33,39 +32,9 @@ class Stretch(NamedTuple):
     metrics: dict[str, Any]
 
 
-class Trainer(Protocol):
-    """One run in progress. A round is ``agent.interval`` steps and then an update."""
-
-    most_rounds: int
-
-    @property
-    def state(self) -> Any:
-        """The agent's state, until the next call of :meth:`advance` reuses its storage."""
-
-    @property
-    def wrappers(self) -> WrapperState:
-        """What the environment's wrappers have learned."""
-
-    def advance(self, rounds: int) -> Stretch:
-        """Train for up to ``most_rounds`` rounds."""
-
-    def evaluate(self, episodes: int) -> float:
-        """The greedy policy's mean return."""
-
-
-def plan(agent: Agent, spaces: Spaces, gamma: float, steps: int) -> Task:
-    """The task, with ``steps`` rounded up to a whole number of rounds."""
-    steps, interval = checks.count("steps", steps), checks.count("interval", agent.interval)
-    steps += -steps % interval
-    if steps > _MOST_STEPS:
-        raise ValueError(f"the run has {steps:,} steps, and the limit is {_MOST_STEPS:,}")
-    return Task(spaces, checks.fraction("gamma", gamma), steps)
-
-
 def generators(rng: Seed, runs: int) -> list[Rng]:
     """A generator for each run. The i-th depends only on ``rng`` and i."""
-    if (runs := checks.count("runs", runs)) > _MOST_RUNS:
-        raise ValueError(f"runs is {runs:,}, and the limit is {_MOST_RUNS:,}")
+    runs = checks.count("runs", runs, most=limits.NETWORK_RUNS)
     entropy = checks.generator(rng).integers(2**63, size=2).tolist()
     return [np.random.default_rng(seed) for seed in np.random.SeedSequence(entropy).spawn(runs)]
 
@@ -83,104 +52,110 @@ def first_state(agent: Agent, task: Task, key: Array) -> Any:
     return jax.tree.map(lambda x: x.astype(x.dtype) if jax.typeof(x).weak_type else x, state)
 
 
-def supervise(
-    agent: Agent,
-    task: Task,
-    start: Callable[[Rng], Trainer],
-    *,
-    runs: int,
-    rng: Seed,
-    record: Callable[[Any], Any] | None,
-    records: int,
-    evaluate: int,
-    progress: bool | None,
-) -> DeepRun:
-    """Train each run in turn, pausing to take the records."""
-    rngs = generators(rng, runs)
-    evaluate = checks.count("evaluate", evaluate, least=0)
-    if record is not None and not callable(record):
-        raise ValueError(f"record must be a function of the agent's state, not {record!r}")
-    rounds = task.steps // agent.interval
-    records = min(checks.count("records", records), rounds)
-    pauses = np.arange(records + 1) * rounds // records
-    if progress is None:
-        progress = os.environ.get("RLNOTES_PROGRESS") != "0"
-    with tqdm(
-        total=len(rngs) * task.steps,
-        unit="step",
-        unit_scale=True,
-        delay=_SECONDS_BEFORE_PROGRESS,
-        leave=False,
-        disable=not checks.flag("progress", progress),
-    ) as bar:
-        results = [
-            _one_run(agent, task, partial(start, own), pauses, record, evaluate, bar)
-            for own in rngs
-        ]
-    return results[0].joined(results)
+def require_finite(tree: Any, what: str) -> None:
+    """Raise a :class:`DivergenceError` that begins with ``what``, unless ``tree`` is finite."""
+    floats = (x for x in jax.tree.leaves(tree) if jnp.issubdtype(x.dtype, jnp.floating))
+    if not all(np.isfinite(np.asarray(x)).all() for x in floats):
+        raise DivergenceError(f"{what}. {ADVICE}")
 
 
-def _one_run(
-    agent: Agent,
-    task: Task,
-    start: Callable[[], Trainer],
-    pauses: Any,
-    record: Callable[[Any], Any] | None,
-    evaluate: int,
-    bar: Any,
-) -> DeepRun:
-    began = time.perf_counter()
-    trainer = start()
-    if task.steps <= (warm_up := getattr(agent, "warm_up", 0)):
-        raise ValueError(
-            f"steps is {task.steps:,}, and nothing is learned in the {warm_up:,} steps of the "
-            "warm-up; raise steps or lower warm_up"
-        )
-    compile_seconds, seconds = time.perf_counter() - began, 0.0
-    episodes, history, evaluations, metrics, done = _Episodes(), [], [], [], 0
-    for pause in pauses.tolist():
-        totals: dict[str, Any] = {}
-        since = pause - done
-        while done < pause:
+class Driver(ABC):
+    """Trains one run after another. A round is ``agent.interval`` steps and then an update."""
+
+    steps_at_once: int
+    state: Any  # the agent's, until the next call of advance reuses its storage
+    rng: Rng
+
+    def __init__(self, agent: Agent, spaces: Spaces, gamma: float, steps: int) -> None:
+        steps, interval = checks.count("steps", steps), checks.count("interval", agent.interval)
+        steps = checks.at_most("steps", steps + -steps % interval, limits.STEPS)
+        self.agent, self.task = agent, Task(spaces, checks.fraction("gamma", gamma), steps)
+
+    @abstractmethod
+    def start(self) -> None:
+        """Begin the first episode, and compile, so that training is timed apart."""
+
+    @abstractmethod
+    def advance(self, done: int, rounds: int) -> Stretch:
+        """Train for ``rounds`` more rounds, after the ``done`` so far."""
+
+    @abstractmethod
+    def evaluate(self, episodes: int) -> float:
+        """The greedy policy's mean return."""
+
+    def learned(self) -> WrapperState:
+        """What the environment's wrappers have learned."""
+        return WrapperState()
+
+    def train(
+        self, runs: int, rng: Seed, record: Any, record_at: Any, evaluate: int, progress: Any
+    ) -> DeepRun:
+        """Train each run in turn, pausing to take the records."""
+        rngs, pauses = generators(rng, runs), self._pauses(record_at)
+        evaluate = checks.count("evaluate", evaluate, least=0)
+        if record is not None and not callable(record):
+            raise ValueError(f"record must be a function of the agent's state, not {record!r}")
+        rows, states, wrappers, total = [], [], [], len(rngs) * self.task.steps
+        with Progress(progress, total=total, unit="step", unit_scale=True) as bar:
+            for own in rngs:
+                rows.append(self._run(own, pauses, record, evaluate, bar))
+                states.append(self.state)
+                wrappers.append(self.learned())
+        record_at = np.array(pauses) * self.agent.interval
+        return DeepRun(self.agent, self.task, states, record_at, wrappers=wrappers, **stack(rows))
+
+    def _pauses(self, record_at: Any) -> list[int]:
+        """The rounds after which to take a record."""
+        steps, interval = self.task.steps, self.agent.interval
+        if record_at is None:
+            return sorted({i * (steps // interval) // _RECORDS for i in range(_RECORDS + 1)})
+        wanted = checks.listed("record_at", record_at, limits.LISTED)
+        wanted = [checks.count("a step in record_at", x, least=0, most=steps) for x in wanted]
+        return sorted({-(-step // interval) for step in [0, *wanted, steps]})
+
+    def _run(
+        self, rng: Rng, pauses: list[int], record: Any, evaluate: int, bar: Progress
+    ) -> dict[str, Any]:
+        """One run's row of each of the arrays in a :class:`DeepRun`."""
+        agent, steps, began = self.agent, self.task.steps, time.perf_counter()
+        self.rng, self.state = rng, first_state(agent, self.task, random_key(rng))
+        if steps <= (warm_up := getattr(agent, "warm_up", 0)):
+            raise ValueError(
+                f"steps is {steps:,}, and nothing is learned in the {warm_up:,} steps of the "
+                "warm-up; raise steps or lower warm_up"
+            )
+        self.start()
+        row: dict[str, Any] = {"compile_seconds": time.perf_counter() - began}
+        self._seconds, self._episodes, records = 0.0, _Episodes(), defaultdict[str, Any](list)
+        for done, pause in pairwise([0, *pauses]):
+            if pause:
+                records["metrics"].append(self._train_between(done, pause, bar))
+            if record is not None:
+                records["history"].append(_copied(record(self.state)))
+            if evaluate:
+                records["evaluations"].append(self.evaluate(evaluate))
+        if hasattr(agent, "vouch_for"):
+            agent.vouch_for(self.state)
+        row |= {name: stack(values) for name, values in records.items()}
+        return row | self._episodes.arrays() | {"seconds": self._seconds}
+
+    def _train_between(self, first: int, last: int, bar: Progress) -> dict[str, Any]:
+        """Train through these rounds, a stretch at a time, and return the means of the metrics."""
+        interval, totals = self.agent.interval, defaultdict[str, Any](float)
+        most = max(1, self.steps_at_once // interval)
+        for done, end in pairwise([*range(first, last, most), last]):
             stopping.heed()
-            rounds = min(pause - done, trainer.most_rounds)
             began = time.perf_counter()
-            stretch = trainer.advance(rounds)
-            seconds += time.perf_counter() - began
-            done += rounds
-            if not _all_finite((trainer.state, stretch.metrics)):
-                raise DivergenceError(
-                    f"{type(agent).__name__} diverged within {done * agent.interval:,} steps: it "
-                    "holds an infinity or a NaN. Try a smaller learning rate or smaller rewards"
-                )
-            episodes.extend(stretch)
-            totals = {name: totals.get(name, 0.0) + x for name, x in stretch.metrics.items()}
-            if episodes.returns:
-                bar.set_postfix_str(f"return {np.mean(episodes.returns[-10:]):.4g}", refresh=False)
-            bar.update(rounds * agent.interval)
-        if since:
-            metrics.append({name: total / since for name, total in totals.items()})
-        if record is not None:
-            history.append(_copied(record(trainer.state)))
-        if evaluate:
-            evaluations.append(trainer.evaluate(evaluate))
-    if hasattr(agent, "vouch_for"):
-        agent.vouch_for(trainer.state)
-    return DeepRun(
-        agent,
-        task,
-        [trainer.state],
-        pauses * agent.interval,
-        stack([stack(history)]) if history else None,
-        np.array([evaluations]) if evaluate else None,
-        stack([stack(metrics)]),
-        np.array([episodes.returns]),
-        np.array([episodes.lengths], dtype=np.int64),
-        np.array([episodes.truncated], dtype=bool),
-        np.array([seconds]),
-        np.array([compile_seconds]),
-        [trainer.wrappers],
-    )
+            stretch = self.advance(done, end - done)
+            self._seconds += time.perf_counter() - began
+            what = f"{type(self.agent).__name__} diverged within {end * interval:,} steps"
+            require_finite((self.state, stretch.metrics), f"{what}: it holds an infinity or a NaN")
+            self._episodes.extend(stretch)
+            for name, values in stretch.metrics.items():
+                totals[name] += values.sum(axis=0, dtype=np.float64)
+            recent = self._episodes.returns[-10:]
+            bar.advance((end - done) * interval, f"return {np.mean(recent):.4g}" if recent else "")
+        return {name: total / (last - first) for name, total in totals.items()}
 
 
 def _copied(value: Any) -> Any:
@@ -190,11 +165,6 @@ def _copied(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return getattr(value, "_make", tuple)(map(_copied, value))
     return np.array(value)
-
-
-def _all_finite(tree: Any) -> bool:
-    floats = (x for x in jax.tree.leaves(tree) if jnp.issubdtype(x.dtype, jnp.floating))
-    return all(np.isfinite(np.asarray(x)).all() for x in floats)
 
 
 class _Episodes:
@@ -215,3 +185,7 @@ class _Episodes:
         self.returns += returns
         self.lengths += lengths
         self.truncated += (~stretch.terminated[ends]).tolist()
+
+    def arrays(self) -> dict[str, Any]:
+        kinds = {"returns": np.float64, "lengths": np.int64, "truncated": bool}
+        return {name: np.array(getattr(self, name), kind) for name, kind in kinds.items()}

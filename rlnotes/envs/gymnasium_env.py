@@ -1,19 +1,95 @@
-"""Any Gymnasium environment, as the learners that follow trajectories need it."""
+"""Any Gymnasium environment, as every learner that acts needs it, with a network or without."""
 
 import itertools
 import math
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Floats, Rng
 
-_MOST_STATES = 1_000_000
+
+@dataclass
+class Translator:
+    """Between Gymnasium's spaces and ours: indices from 0, and flat arrays for a ``Box``."""
+
+    observations: Any
+    actions: Any
+
+    def __post_init__(self) -> None:
+        from gymnasium.spaces import Box  # optional, but whoever has an environment has it
+
+        seen, actions = self.observations, self.actions
+        self.states = None if isinstance(seen, Box) else Labels(_members(seen), "state")
+        self.choices = None if isinstance(actions, Box) else Labels(_members(actions), "action")
+
+    def state(self, observation: Any) -> Any:
+        """The index of a discrete observation, or a flat copy of a real one."""
+        if self.states is not None:
+            single = self.observations.shape == () and hasattr(observation, "item")
+            return self.states.index(observation.item() if single else observation)
+        if not np.isfinite(state := _flat(observation)).all():
+            raise ValueError(f"env gave an observation that is not finite: {observation}")
+        return state
+
+    def action(self, a: Any) -> Any:
+        """The action that an index stands for, or the one nearest to a real vector."""
+        if self.choices is not None:
+            return self.choices[checks.index("a", a, len(self.choices))]
+        space = self.actions
+        wanted = _flat(a).reshape(space.shape)
+        if space.dtype.kind != "f":
+            wanted = np.rint(wanted)
+        return np.asarray(np.clip(wanted, space.low, space.high), dtype=space.dtype)
 
 
-class GymnasiumEnv:
+class Sampler:
+    """Resets and steps an environment, and checks and translates what it answers."""
+
+    latest_mask: Bools | None = None
+
+    def __init__(self, env: Any, ignore_mask: bool = False) -> None:
+        self.env, self._ignore_mask = env, ignore_mask
+        self.translator = Translator(env.observation_space, env.action_space)
+
+    def reset(self, rng: Rng) -> Any:
+        """Begin an episode and return its first state."""
+        observation, info = self.env.reset(seed=int(rng.integers(2**31)))
+        self.latest_mask = self._mask(observation, info)
+        return self.translator.state(observation)
+
+    def step(self, s: Any, a: Any, rng: Rng | None) -> tuple[Any, float, bool, bool]:
+        """Take the action with index ``a``, from wherever the environment now is."""
+        observation, reward, terminated, truncated, info = self.env.step(self.translator.action(a))
+        terminated = checks.flag("terminated", terminated)
+        truncated = checks.flag("truncated", truncated)
+        if not math.isfinite(reward := float(reward)):
+            raise ValueError(f"env paid a reward of {reward}, and a reward must be finite")
+        self.latest_mask = None if terminated else self._mask(observation, info)
+        return self.translator.state(observation), reward, terminated, truncated
+
+    def _mask(self, observation: Any, info: dict[str, Any]) -> Bools | None:
+        if self._ignore_mask or info.get("action_mask") is None:
+            return None
+        mask = checks.floats('info["action_mask"]', info["action_mask"])
+        allowed, n = mask == 1, len(self.translator.choices or mask.flat)
+        if mask.shape != (n,) or (mask != allowed).any():
+            raise ValueError(
+                f'info["action_mask"] must have a 0 or a 1 for each of the {n} '
+                f"actions, not {info['action_mask']!r}"
+            )
+        if not allowed.any():
+            raise ValueError(
+                f'info["action_mask"] allows no action in state {observation!r}, '
+                "yet the episode did not terminate"
+            )
+        return allowed
+
+
+class GymnasiumEnv(Sampler):
     """A Gymnasium environment, wrappers and time limit included, for any learner that acts.
 
     Discrete observations, and tuples of them such as Blackjack's, are numbered in order, and
@@ -34,75 +110,24 @@ class GymnasiumEnv:
         gamma: The discount, which Gymnasium leaves to you.
     """
 
-    n_states: int
-    states: Labels
-    low: Floats
-    high: Floats
-    latest_mask: Bools | None = None
-
     def __init__(self, env: Any, *, gamma: float) -> None:
         if isinstance(env, type) or not hasattr(env, "unwrapped") or hasattr(env, "num_envs"):
             raise ValueError(f"pass one environment as gymnasium.make returns it, not {env!r}")
-        from gymnasium import spaces  # optional, but whoever has an environment has it
+        from gymnasium.spaces import Discrete
 
-        if not isinstance(env.action_space, spaces.Discrete):
+        if not isinstance(env.action_space, Discrete):
             raise ValueError(
                 f"the actions must be Discrete, not {env.action_space}; "
                 "rlnotes.deep has agents for continuous ones"
             )
-        self.env = env
         self.gamma = checks.fraction("gamma", gamma)
-        self.actions = Labels(_members(env.action_space), "action")
-        self.n_actions = len(self.actions)
-        self._numbered = not isinstance(env.observation_space, spaces.Box)
-        if self._numbered:
-            self.states = Labels(_members(env.observation_space), "state")
-            self.n_states = len(self.states)
+        super().__init__(env)
+        self.actions, self.n_actions = self.translator.choices, int(env.action_space.n)
+        seen, states = env.observation_space, self.translator.states
+        if states is not None:
+            self.states, self.n_states = states, len(states)
         else:
-            self.low, self.high = map(
-                _flat, (env.observation_space.low, env.observation_space.high)
-            )
-
-    def reset(self, rng: Rng) -> Any:
-        """Begin an episode and return its first state."""
-        observation, info = self.env.reset(seed=int(rng.integers(2**31)))
-        self.latest_mask = self._mask(observation, info)
-        return self._state(observation)
-
-    def step(self, s: Any, a: int, rng: Rng) -> tuple[Any, float, bool, bool]:
-        """Take the action with index ``a``, from wherever the environment now is."""
-        action = self.actions[checks.index("a", a, self.n_actions)]
-        observation, reward, terminated, truncated, info = self.env.step(action)
-        terminated, truncated = (
-            checks.flag("terminated", terminated),
-            checks.flag("truncated", truncated),
-        )
-        self.latest_mask = None if terminated else self._mask(observation, info)
-        return self._state(observation), float(reward), terminated, truncated
-
-    def _mask(self, observation: Any, info: dict[str, Any]) -> Bools | None:
-        if info.get("action_mask") is None:
-            return None
-        mask = checks.floats('info["action_mask"]', info["action_mask"])
-        allowed = mask == 1
-        if mask.shape != (self.n_actions,) or (mask != allowed).any():
-            raise ValueError(
-                f'info["action_mask"] must have a 0 or a 1 for each of the {self.n_actions} '
-                f"actions, not {info['action_mask']!r}"
-            )
-        if not allowed.any():
-            raise ValueError(
-                f'info["action_mask"] allows no action in state {observation!r}, '
-                "yet the episode did not terminate"
-            )
-        return allowed
-
-    def _state(self, observation: Any) -> Any:
-        if not self._numbered:
-            return _flat(observation)
-        if isinstance(observation, np.ndarray):
-            observation = observation.tolist()
-        return self.states.index(observation)
+            self.low, self.high = _flat(seen.low), _flat(seen.high)
 
 
 def _flat(values: Any) -> Floats:
@@ -114,7 +139,7 @@ def _members(space: Any) -> range | list[tuple[Any, ...]]:
     from gymnasium import spaces
 
     if isinstance(space, spaces.Discrete):
-        _require_few(int(space.n))
+        checks.at_most("the size of the space", int(space.n), limits.LISTED)
         return range(space.start, space.start + space.n)
     if isinstance(space, spaces.MultiBinary):
         return _members(spaces.MultiDiscrete(np.full(space.shape, 2)))
@@ -125,10 +150,5 @@ def _members(space: Any) -> range | list[tuple[Any, ...]]:
         )
     length = len(space.spaces if isinstance(space, spaces.Tuple) else space.nvec)
     parts = [_members(space[i]) for i in range(length)]
-    _require_few(math.prod(map(len, parts)))
+    checks.at_most("the size of the space", math.prod(map(len, parts)), limits.LISTED)
     return list(itertools.product(*parts))
-
-
-def _require_few(size: int) -> None:
-    if size > _MOST_STATES:
-        raise ValueError(f"the space has {size:,} members, and the limit is {_MOST_STATES:,}")

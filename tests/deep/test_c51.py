@@ -41,7 +41,7 @@ def test_training_bootstraps_through_a_time_limit():
     env = deep.OneHot(rl.envs.loop(gamma=0.9), max_steps=5)
     agent = deep.C51(hidden=(), learning_rate=0.1, n_atoms=21, warm_up=0, batch_size=16)
     run = deep.train(agent, env, steps=6000, rng=0)
-    np.testing.assert_allclose(agent.q(run.states[0], env.observations), [[9, 10]], atol=0.3)
+    np.testing.assert_allclose(agent.q(run.agent_states[0], env.observations), [[9, 10]], atol=0.3)
 
 
 @pytest.mark.parametrize(

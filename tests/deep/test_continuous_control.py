@@ -9,8 +9,9 @@ import pytest
 from scipy import stats
 
 from rlnotes import deep
-from rlnotes.deep.actor_critic import critic_loss, new_network
+from rlnotes.deep.actor_critic import critic_loss
 from rlnotes.deep.ddpg import DDPGLearner, actor_loss, ddpg_targets
+from rlnotes.deep.networks import new_network
 from rlnotes.deep.sac import SoftLearner, sac_targets, squashed_gaussian
 from rlnotes.deep.td3 import Changes, TD3Learner, td3_targets
 
@@ -49,7 +50,7 @@ def flat(tree):
 def td3_learner(agent):
     changes = Changes(agent.twin, agent.delay, agent.smoothing)
     actor, critics = new_network(ACTOR, target=True), new_network(CRITICS, target=True)
-    return TD3Learner(actor, critics, 0, changes)
+    return TD3Learner(actor, critics, changes)
 
 
 td3_step = jax.jit(lambda learner: deep.TD3().learn(learner, BATCH, 0.9, 0.1, KEY)[0])

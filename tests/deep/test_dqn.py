@@ -4,7 +4,7 @@ import pytest
 
 import rlnotes as rl
 from rlnotes import deep
-from rlnotes.deep.dqn import epsilon_greedy, q_loss, q_targets
+from rlnotes.deep.dqn import epsilon_greedy_action, q_loss, q_targets
 
 KEY = jax.random.key(0)
 TABLE = [(np.float32([[1, 2], [4, 3]]), np.zeros(2, np.float32))]
@@ -33,7 +33,7 @@ def test_targets_and_loss_by_hand():
 
 
 def test_epsilon_greedy_may_explore_the_best_action_too():
-    choose = jax.jit(jax.vmap(lambda key: epsilon_greedy(np.array([0, 5, 1]), 0.3, key)))
+    choose = jax.jit(jax.vmap(lambda key: epsilon_greedy_action(np.array([0, 5, 1]), 0.3, key)))
     assert rl.agrees(np.eye(3)[np.array(choose(jax.random.split(KEY, 10_000)))], [0.1, 0.8, 0.1])
 
 
@@ -55,7 +55,7 @@ def test_learning_waits_for_the_warm_up_and_the_target_for_its_period(tau):
 def test_dqn_bootstraps_through_a_time_limit_and_not_through_a_termination():
     run = deep.train(deep.DQN(hidden=(16,), batch_size=32), STAY_OR_QUIT, steps=16_000, rng=0)
     assert run.truncated.any()
-    np.testing.assert_allclose(run.agent.q(run.states[0], np.ones(1)), [10, 1], atol=0.05)
+    np.testing.assert_allclose(run.agent.q(run.agent_states[0], np.ones(1)), [10, 1], atol=0.05)
 
 
 def test_each_sweep_of_nfq_is_one_of_value_iteration():

@@ -9,6 +9,7 @@ from gymnasium import spaces
 
 import rlnotes as rl
 from rlnotes import deep
+from rlnotes.core import progress
 from rlnotes.deep import scan_driver, training
 
 
@@ -94,7 +95,7 @@ both_drivers = pytest.mark.parametrize(
 
 @both_drivers
 def test_a_time_limit_keeps_the_last_observation_and_is_no_termination(train, env):
-    seen = train(Scribe(), env, steps=15, rng=0).states[0]["memory"].rows
+    seen = train(Scribe(), env, steps=15, rng=0).agent_states[0]["memory"].rows
     assert seen.observation.ravel().tolist() == [0, 1, 0]
     assert seen.next_observation.ravel().tolist() == [1, 2, 1]
     assert seen.truncated.tolist() == [False, True, False] and not seen.terminated.any()
@@ -106,7 +107,7 @@ def test_the_records_by_hand(train, env):
     def record(state):
         return {"added": state["memory"].added}
 
-    run = train(Scribe(), env, steps=13, runs=2, rng=0, record=record, records=2, evaluate=2)
+    run = train(Scribe(), env, steps=13, runs=2, rng=0, record=record, record_at=[4], evaluate=2)
     assert repr(run) == "Scribe: 2 runs of 15 steps"
     assert run.history["added"].tolist() == [run.record_at.tolist()] * 2 == [[0, 6, 15]] * 2
     assert run.metrics["seen"].tolist() == [[4.5, 12]] * 2
@@ -114,6 +115,22 @@ def test_the_records_by_hand(train, env):
     assert (run.returns.tolist(), run.lengths.tolist()) == ([[4] * 7] * 2, [[2] * 7] * 2)
     assert run.truncated.all() and run.recent_returns().tolist() == [[None, 4, 4]] * 2
     assert run.greedy([0], run=1).tolist() == [2]
+
+
+@both_drivers
+def test_a_run_as_a_data_frame(train, env):
+    run = train(Scribe(), env, steps=15, runs=2, rng=0, record_at=[6, 4], evaluate=1)
+    frame = run.to_frame()
+    assert (run.unit, list(frame)) == ("steps", ["recent return", "evaluation", "seen"])
+    assert frame.index.tolist() == [(i, step) for i in (0, 1) for step in (0, 6, 15)]
+    np.testing.assert_equal(frame.loc[1].to_numpy(), [[np.nan, 4, np.nan], [4, 4, 4.5], [4, 4, 12]])
+    assert run.to_frame("episode").to_numpy().tolist() == [[4, 2, True]] * 14
+    assert "mean of 2 runs" in repr(run.table()) and not hasattr(run, "states")
+
+
+def test_by_default_there_are_twenty_records_after_the_first_or_one_for_each_round():
+    assert deep.train(Scribe(), Counter(), steps=120).record_at.tolist() == list(range(0, 121, 6))
+    assert deep.train(Scribe(), Counter(), steps=9).record_at.tolist() == [0, 3, 6, 9]
 
 
 @both_drivers
@@ -134,7 +151,7 @@ def test_either_judge_takes_a_run():
 
 def test_discrete_spaces_may_start_anywhere():
     run = deep.train_gymnasium(Scribe(action=0), Offset(), steps=3, rng=0)
-    seen = run.states[0]["memory"].rows
+    seen = run.agent_states[0]["memory"].rows
     assert (seen.observation[0].tolist(), seen.next_observation[0].tolist()) == ([1, 0], [0, 1])
     assert run.returns.tolist() == [[-1] * 3] and not run.truncated.any()
 
@@ -147,14 +164,14 @@ def test_a_run_depends_only_on_the_seed_and_its_number(train, env):
         run = train(Scribe(action=1), env, steps=300, **options)
         return [np.ma.compressed(row).tolist() for row in run.lengths]
 
-    first, second = lengths(runs=2, rng=0, records=7, evaluate=1)
-    assert lengths(rng=0, records=1) == [first] and first != second != lengths(rng=1)[0]
+    first, second = lengths(runs=2, rng=0, record_at=range(0, 300, 43), evaluate=1)
+    assert lengths(rng=0, record_at=[]) == [first] and first != second != lengths(rng=1)[0]
 
 
 def test_the_compiled_loop_never_copies_the_memory():
     agent, env = deep.DQN(capacity=12_345, hidden=()), deep.CartPole()
     key = training.random_key(0)
-    state = training.first_state(agent, training.plan(agent, env.spaces, 0.9, 20_000), key)
+    state = training.first_state(agent, deep.Task(env.spaces, 0.9, 20_000), key)
     loop = scan_driver._advance.lower(agent, env, state, scan_driver._begin(env, key), key, 0, 1)
     operations = re.findall(r"= \w+\[12345\S* ([\w-]+)\(", loop.compile().as_text())
     assert "parameter" in operations and "copy" not in operations
@@ -163,7 +180,7 @@ def test_the_compiled_loop_never_copies_the_memory():
 @pytest.mark.parametrize(("variable", "shown"), [("0", False), ("1", True)])
 def test_the_environment_variable_hides_the_bar(monkeypatch, capsys, variable, shown):
     monkeypatch.setenv("RLNOTES_PROGRESS", variable)
-    monkeypatch.setattr(training, "_SECONDS_BEFORE_PROGRESS", 0)
+    monkeypatch.setattr(progress, "_SECONDS_BEFORE_PROGRESS", 0)
     deep.train_gymnasium(Scribe(), GymCounter(), steps=15, rng=0)
     assert ("step" in capsys.readouterr().err) == shown
 
@@ -180,6 +197,8 @@ def test_the_environment_variable_hides_the_bar(monkeypatch, capsys, variable, s
         (lambda: deep.train(Scribe(), Counter(), steps=0), "steps"),
         (lambda: deep.train(Scribe(), Counter(), steps=10**10), "the limit"),
         (lambda: deep.train(Scribe(), Counter(), steps=9, record=[1]), "record must"),
+        (lambda: deep.train(Scribe(), Counter(), steps=9, record_at=5), "record_at must"),
+        (lambda: deep.train(Scribe(), Counter(), steps=9, record_at=[10]), "record_at is 10"),
         (lambda: deep.train(Scribe(), Counter(), steps=9, rng=-1), "rng"),
         (lambda: deep.train_gymnasium(Scribe(), Counter(), steps=9), "use train"),
         (lambda: deep.train_gymnasium(Scribe(), "CartPol-v1", steps=9), "cannot make"),

@@ -8,7 +8,7 @@ import pytest
 
 import rlnotes as rl
 from rlnotes import deep
-from rlnotes.deep.envs.environment import Position, move
+from rlnotes.deep.environment import Position, move
 
 KEY = jax.random.key(0)
 DRAWS = 20_000
@@ -118,4 +118,4 @@ def test_each_environment_works_in_64_bits(env):
         assert np.isfinite(deep.evaluate(run, env, episodes=1, discounted=True)).all()
         if env.spaces.discrete:
             fitted = deep.nfq(env, deep.random_transitions(env, 8), sweeps=1, epochs=1)
-            assert fitted.weights[-1][0][0].dtype == np.float64
+            assert fitted.w[0][0].dtype == np.float64

@@ -78,7 +78,7 @@ def precision(request):
     ids=lambda x: ["real", "finite"][x] if isinstance(x, bool) else type(x).__name__,
 )
 def test_every_agent_learns_to_pull_the_lever(agent, discrete, compiled):
-    budget = {"steps": 640, "records": 1, "evaluate": 1, "rng": 0}
+    budget = {"steps": 640, "record_at": [], "evaluate": 1, "rng": 0}
     if compiled:
         run = deep.train(agent, Lever(discrete), **budget)
     else:

@@ -106,9 +106,10 @@ class LessFirst(gymnasium.Wrapper):
 def test_greedy_takes_and_gives_the_environments_own_numbers():
     env = OneStep(Discrete(3, start=1), Discrete(3, start=-7))
     run = deep.train_gymnasium(Pointer(), env, steps=4, rng=0, evaluate=1)
+    run = pickle.loads(pickle.dumps(run))
     assert [run.greedy(x) for x in (-7, -6, -5)] == [1, 2, 3] and run.greedy([0, 0, 1]) == 3
     assert run.evaluations.tolist() == [[2, 2]] and run.returns.tolist() == [[2] * 4]
-    with pytest.raises(ValueError, match="not in Discrete"):
+    with pytest.raises(ValueError, match="unknown state 0"):
         run.greedy(0)
     with pytest.raises(ValueError, match=r"trained for actions Discrete\(3, start=1\)"):
         deep.evaluate_gymnasium(run, OneStep(Discrete(3), env.observation_space))
@@ -170,7 +171,7 @@ def test_each_run_is_judged_behind_its_own_frozen_statistics():
         learned.append((env.obs_rms.mean[0], env.obs_rms.var[0], env.obs_rms.count))
         return 0
 
-    run = deep.train_gymnasium(Echo(), env, steps=40, runs=3, rng=0, records=1, record=record)
+    run = deep.train_gymnasium(Echo(), env, steps=40, runs=3, rng=0, record_at=[], record=record)
     mean, variance, count = np.transpose(learned[1::2])
     assert np.ptp(count) == 0 and len(set(mean)) == 3 and env.obs_rms.mean == mean[0]
     expected = np.repeat((1050 - mean[:, None]) / np.sqrt(variance[:, None]), 2, axis=1)
@@ -194,7 +195,7 @@ def test_evaluating_sees_what_training_has_learned_and_does_not_disturb_it():
             env.unwrapped.shown = None
             return 0
 
-        options = {"records": 2, "record": move_the_level, "evaluate": evaluate}
+        options = {"record_at": [200], "record": move_the_level, "evaluate": evaluate}
         return deep.train_gymnasium(Echo(), env, steps=400, rng=0, **options), env.obs_rms
 
     (plain, alone), (watched, statistics) = train(0), train(3)
@@ -230,12 +231,18 @@ def test_the_agent_learns_from_rescaled_rewards_and_is_scored_by_true_ones(aid):
     ("train", "env"), [(deep.train, deep.CartPole()), (deep.train_gymnasium, "CartPole-v1")]
 )
 def test_repeat_keeps_every_agent(train, env):
-    options = {"steps": 200, "records": 2, "evaluate": 1, "record": lambda x: x | {"name": "a"}}
+    options = {
+        "steps": 200,
+        "record_at": [100],
+        "evaluate": 1,
+        "record": lambda x: x | {"name": "a"},
+    }
     run = rl.repeat(train, Fixed(), env, runs=3, rng=0, **options)
-    own = [float(state["own"]) for state in run.states]
+    own = [float(state["own"]) for state in run.agent_states]
     assert len(set(own)) == 3 and run.history["own"][:, -1].tolist() == own
     assert run.evaluations.shape == run.recent_returns().shape == (3, 3)
     assert deep.evaluate_gymnasium(run, "CartPole-v1", episodes=2).shape == (3, 2)
+    assert len(run.to_frame("episode")) == np.ma.count(run.returns)
     assert repr(run) == "Fixed: 3 runs of 200 steps"
 
 

@@ -1,14 +1,15 @@
 import subprocess
 import sys
+from dataclasses import dataclass
 
 import jax
 import jax.numpy as jnp
 import numpy as np
+import optax
 import pytest
 
 import rlnotes as rl
 from rlnotes import deep
-from rlnotes.deep.optimiser import ramp
 
 KEY = jax.random.key(0)
 remember = jax.jit(deep.remember)
@@ -43,15 +44,28 @@ def test_adams_first_step_is_the_rate_and_a_long_gradient_is_shortened():
     assert moments.mu.tolist() == pytest.approx([0.3, -0.4])
 
 
-def test_a_ramp_stops_at_its_end():
-    assert ramp(1.0, 0.5, np.array([0, 0.5, 1, 3])).tolist() == [1, 0.75, 0.5, 0.5]
-
-
 def test_a_slow_update_shrinks_the_gap_geometrically():
     target = {"w": 0.0}
     for _ in range(10):
         target = deep.slow_update(target, {"w": 1.0}, 0.1)
     assert 1 - target["w"] == pytest.approx(0.9**10)
+
+
+def test_a_slow_update_is_optaxs_incremental_update():
+    target, weights = (deep.init_mlp(key, [3, 2]) for key in jax.random.split(KEY))
+    theirs = optax.incremental_update(weights, target, 0.3)
+    np.testing.assert_equal(*jax.device_get([deep.slow_update(target, weights, 0.3), theirs]))
+
+
+def test_a_setting_is_still_checked_in_a_subclass_that_gives_it_a_new_default():
+    @dataclass(frozen=True, kw_only=True)
+    class Wide(deep.DQN):
+        batch_size: int = 0
+        temperature: float = 0  # its own, and no concern of SAC's check
+
+    assert Wide(batch_size=1e3, hidden=[5]) == Wide(batch_size=1000, hidden=(5,))
+    with pytest.raises(ValueError, match="batch_size"):
+        Wide()
 
 
 def test_a_hard_update_copies_only_when_due():

@@ -103,8 +103,8 @@ def test_ppo_learns_to_work_and_its_critic_sees_past_the_time_limit():
     agent = deep.PPO(hidden=(), learning_rate=0.1, interval=64, kl_target=0.01)
     run = deep.train(agent, deep.OneHot(rl.envs.loop(0.9), max_steps=5), steps=6400, rng=0)
     assert run.greedy([1]) == 1
-    assert agent.v(run.states[0], jnp.ones(1)) == pytest.approx(10, abs=0.3)
-    assert run.states[0].beta < 1
+    assert agent.v(run.agent_states[0], jnp.ones(1)) == pytest.approx(10, abs=0.3)
+    assert run.agent_states[0].beta < 1
 
 
 @pytest.mark.parametrize(

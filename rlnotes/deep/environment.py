@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
 import jax.numpy as jnp
-from jax import Array
+from jax import Array, lax
 
 from rlnotes.core import checks
 from rlnotes.deep.agent import Spaces, Transitions
@@ -68,6 +68,15 @@ def move(
         elapsed >= env.max_steps,
     )
     return Position(state, elapsed), transition
+
+
+def move_on(
+    env: JaxEnvironment, position: Position, action: Array, keys: Array
+) -> tuple[Position, Transitions]:
+    """:func:`move`, and begin another episode if that ends this one. Each takes one of ``keys``."""
+    position, transition = move(env, position, action, keys[0])
+    over = transition.terminated | transition.truncated
+    return lax.cond(over, lambda: begin(env, keys[1]), lambda: position), transition
 
 
 def require_environment(env: Any) -> JaxEnvironment:

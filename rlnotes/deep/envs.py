@@ -1,0 +1,181 @@
+"""The book's problems in JAX, so that a whole run can be compiled."""
+
+import math
+from dataclasses import KW_ONLY, dataclass, field
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from rlnotes.core import checks, limits
+from rlnotes.deep.agent import Spaces
+from rlnotes.deep.settings import Settings, setting
+from rlnotes.envs.linear_quadratic import LinearQuadratic
+from rlnotes.problems.mdp import MDP, require_mdp
+
+GRAVITY, PUSH, CART_SECONDS = 9.8, 10.0, 0.02
+POLE_MASS, TOTAL_MASS, HALF_LENGTH = 0.1, 1.1, 0.5
+TRACK_END, FALLEN = 2.4, math.radians(12)
+
+
+@dataclass(frozen=True, kw_only=True)
+class CartPole(Settings):
+    """Gymnasium's ``CartPole-v1``. Action 0 pushes the cart left and 1 right; each step pays 1.
+
+    The observation is the cart's position and velocity, and the pole's angle and angular
+    velocity. An episode terminates when the cart is 2.4 from the centre or the pole leans by 12°.
+    """
+
+    gamma: float = setting(0.99, checks.fraction)
+    max_steps: int = setting(500, checks.count)
+
+    spaces = Spaces(observation_size=4, n_actions=2)
+
+    def reset(self, key: Array) -> Array:
+        return jax.random.uniform(key, (4,), minval=-0.05, maxval=0.05)
+
+    def observe(self, state: Array) -> Array:
+        return state
+
+    def step(self, state: Array, action: Array, key: Array) -> tuple[Array, Array, Array]:
+        _, velocity, angle, spin = state
+        sin, cos = jnp.sin(angle), jnp.cos(angle)
+        force = jnp.where(action == 1, PUSH, -PUSH) + POLE_MASS * HALF_LENGTH * spin**2 * sin
+        inertia = HALF_LENGTH * (4 / 3 - POLE_MASS * cos**2 / TOTAL_MASS)
+        spin_rate = (GRAVITY * sin - cos * force / TOTAL_MASS) / inertia
+        acceleration = (force - POLE_MASS * HALF_LENGTH * spin_rate * cos) / TOTAL_MASS
+        state = state + CART_SECONDS * jnp.stack([velocity, acceleration, spin, spin_rate])
+        return state, jnp.float32(1), (abs(state[0]) > TRACK_END) | (abs(state[2]) > FALLEN)
+
+
+PENDULUM_GRAVITY, PENDULUM_SECONDS, TOP_SPEED, TOP_TORQUE = 10.0, 0.05, 8.0, 2.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Pendulum(Settings):
+    """Gymnasium's ``Pendulum-v1``. The action is a torque from −2 to 2, and nothing terminates.
+
+    The observation is the cosine and sine of the angle from upright, and the angular velocity. A
+    step pays −(angle² + 0.1·velocity² + 0.001·torque²).
+    """
+
+    gamma: float = setting(0.99, checks.fraction)
+    max_steps: int = setting(200, checks.count)
+
+    spaces = Spaces(observation_size=3, low=(-TOP_TORQUE,), high=(TOP_TORQUE,))
+
+    def reset(self, key: Array) -> Array:
+        return jnp.array([jnp.pi, 1.0]) * jax.random.uniform(key, (2,), minval=-1.0)
+
+    def observe(self, state: Array) -> Array:
+        angle, spin = state
+        return jnp.stack([jnp.cos(angle), jnp.sin(angle), spin])
+
+    def step(self, state: Array, action: Array, key: Array) -> tuple[Array, Array, Array]:
+        (angle, spin), torque = state, action[0]
+        from_upright = (angle + jnp.pi) % (2 * jnp.pi) - jnp.pi
+        cost = from_upright**2 + 0.1 * spin**2 + 0.001 * torque**2
+        # A uniform rod of unit mass and length has moment of inertia 1/3 about its end.
+        spin += PENDULUM_SECONDS * 3 * (PENDULUM_GRAVITY / 2 * jnp.sin(angle) + torque)
+        spin = jnp.clip(spin, -TOP_SPEED, TOP_SPEED)
+        return jnp.stack([angle + PENDULUM_SECONDS * spin, spin]), -cost, jnp.bool_(False)
+
+
+@dataclass(frozen=True)
+class OneHot(Settings):
+    """An :class:`~rlnotes.MDP` in which state i is seen as the i-th unit vector.
+
+    It may have up to 2,000 states, and every action must be available in all of them.
+    """
+
+    mdp: MDP
+    _: KW_ONLY
+    max_steps: int = setting(100, checks.count)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        mdp = require_mdp(self.mdp)
+        checks.at_most("the number of states", mdp.n_states, limits.ONE_HOT_STATES)
+        for s, a in np.argwhere(~mdp.available)[:1]:
+            raise ValueError(
+                f"action {mdp.actions[a]!r} is not available in state {mdp.states[s]!r}, "
+                "and a deep agent may take any action anywhere"
+            )
+
+    @property
+    def spaces(self) -> Spaces:
+        return Spaces(self.mdp.n_states, self.mdp.n_actions)
+
+    @property
+    def gamma(self) -> float:
+        return self.mdp.gamma
+
+    @property
+    def observations(self) -> Array:
+        """Every state's observation, as a row. A network maps these to its whole table."""
+        return jnp.eye(self.mdp.n_states)
+
+    def reset(self, key: Array) -> Array:
+        return _draw(jnp.asarray(np.cumsum(self.mdp.start)), key)
+
+    def observe(self, state: Array) -> Array:
+        return jax.nn.one_hot(state, self.mdp.n_states)
+
+    def step(self, state: Array, action: Array, key: Array) -> tuple[Array, Array, Array]:
+        tables = self.mdp.simulator
+        pair = state * self.mdp.n_actions + action
+        bounds = jnp.asarray(tables.first_outcome)
+        # Every pair must read the same number of outcomes, so the short ones repeat their last.
+        widest = np.diff(tables.first_outcome).max()
+        outcomes = jnp.minimum(bounds[pair] + jnp.arange(widest), bounds[pair + 1] - 1)
+        i = outcomes[_draw(jnp.asarray(tables.cumulative)[outcomes], key)]
+        return (
+            jnp.asarray(tables.next_state, jnp.int32)[i],
+            jnp.asarray(tables.reward)[i],
+            jnp.asarray(tables.terminated)[i],
+        )
+
+
+def _draw(cumulative: Array, key: Array) -> Array:
+    return jnp.argmax(jax.random.uniform(key) * cumulative[-1] < cumulative).astype(jnp.int32)
+
+
+@dataclass(frozen=True)
+class BoundedLinearQuadratic(Settings):
+    """A :class:`~rlnotes.envs.LinearQuadratic` with actions within ±``bound``, and a time limit.
+
+    Observations and actions are vectors of length 1. The exact answers of ``problem`` ignore the
+    bound, so they apply as far as the optimal action stays inside it.
+    """
+
+    problem: LinearQuadratic = field(default_factory=LinearQuadratic)
+    _: KW_ONLY
+    bound: float = setting(3.0, checks.positive)
+    max_steps: int = setting(20, checks.count)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not isinstance(self.problem, LinearQuadratic):
+            raise ValueError(
+                f"problem must be an rl.envs.LinearQuadratic, not a {type(self.problem).__name__}"
+            )
+
+    @property
+    def spaces(self) -> Spaces:
+        return Spaces(observation_size=1, low=(-self.bound,), high=(self.bound,))
+
+    @property
+    def gamma(self) -> float:
+        return self.problem.gamma
+
+    def reset(self, key: Array) -> Array:
+        return jax.random.normal(key, (1,))
+
+    def observe(self, state: Array) -> Array:
+        return state
+
+    def step(self, state: Array, action: Array, key: Array) -> tuple[Array, Array, Array]:
+        shock = jax.random.normal(key, (1,))
+        state, [reward] = self.problem.simulator.outcome(state, action, shock)
+        return state, reward, jnp.bool_(False)

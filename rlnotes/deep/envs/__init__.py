@@ -1,1 +1,0 @@
-"""Environments written in JAX, so that a whole run can be compiled."""
