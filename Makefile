@@ -8,7 +8,7 @@ RUN := "$(BIN)/python" -m
 VENV := .venv/installed
 NODE := node_modules/.package-lock.json
 
-.PHONY: html pdf test lab page refresh homework lint site-test install-test check bench constraints clean
+.PHONY: html pdf test lab page refresh homework lint site-test install-test check mutants bench constraints clean
 .NOTPARALLEL:
 
 html: $(VENV) $(NODE)
@@ -47,6 +47,9 @@ install-test: $(VENV)
 	$(RUN) tools.installed
 
 check: lint test html site-test install-test
+
+mutants: $(VENV)
+	$(RUN) tools.mutants $(M)
 
 bench: $(VENV)
 	$(RUN) pip install --quiet -c constraints.txt -e ".[bench]"

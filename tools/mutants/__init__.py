@@ -1,0 +1,1 @@
+"""Plant small slips in the algorithms, to see whether the tests notice: ``make mutants``."""
