@@ -43,10 +43,7 @@ def as_array(matrix: Matrix) -> Floats:
 
 
 class Entries:
-    """The ``values`` in a matrix that are not 0, row by row, with their ``columns``.
-
-    Those of row i begin at ``starts[i]``.
-    """
+    """The ``values`` that are not 0, with their ``columns``. Row i's begin at ``starts[i]``."""
 
     def __init__(self, matrix: Matrix) -> None:
         if isinstance(matrix, np.ndarray):

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -54,7 +54,8 @@ def quick_solvers(chain: Backup, *, transposed: bool = False) -> Iterator[Solver
         return size * x
 
     # If every step stays near its own state, the factors cannot fill in.
-    if np.abs(chain.moves.columns - chain.moves.rows).max(initial=0) > _NARROW:
+    moves, band = chain.moves, (2 * _NARROW + 1) * n
+    if len(moves.values) > band or np.abs(moves.columns - moves.rows).max(initial=0) > _NARROW:
         yield krylov
     matrix = sparse.eye_array(n, format="csr") - chain.gamma * chain.onward
     try:
@@ -62,15 +63,6 @@ def quick_solvers(chain: Backup, *, transposed: bool = False) -> Iterator[Solver
     except RuntimeError:  # singular, to rounding
         return
     yield functools.partial(factors.solve, trans="T" if transposed else "N")
-
-
-class _Removal(NamedTuple):
-    """States with no steps between them, their rates of leaving, and the steps in and out."""
-
-    gone: Bools
-    exit_rate: Floats
-    into: Matrix
-    out_of: Matrix
 
 
 class Elimination:
@@ -88,7 +80,8 @@ class Elimination:
 
     def __init__(self, chain: Backup) -> None:
         P, leak = chain.gamma * chain.onward, chain.leak
-        self._removals: list[_Removal] = []
+        # States with no steps between them, their rates of leaving, and the steps in and out.
+        self._removals: list[tuple[Bools, Floats, Matrix, Matrix]] = []
         self.error = 4 * EPS * len(leak)
         if not chain.is_small:
             P, leak = self._thinned(P, leak)
@@ -113,7 +106,7 @@ class Elimination:
             out_of, kept = P[gone][:, ~gone], P[~gone]
             exit_rate = _safe(leak[gone] + out_of.sum(axis=1))
             into = kept[:, gone]
-            self._removals.append(_Removal(gone, exit_rate, into, out_of))
+            self._removals.append((gone, exit_rate, into, out_of))
             shares = into @ sparse.diags_array(1 / exit_rate)
             P, leak = kept[:, ~gone] + shares @ out_of, leak[~gone] + shares @ leak[gone]
             self.error += 4 * EPS * (out_of.nnz + 3 * into.nnz + len(exit_rate))

@@ -3,23 +3,12 @@
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.types import Floats
 from rlnotes.exact.bellman import EPS, backup, refusing_overflow
 from rlnotes.exact.error_bounds import default_tolerance
 from rlnotes.exact.solution import SoftSolution
 from rlnotes.problems.fitted_mdp import reported
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import softmax_policy
-
-
-def soft_sweep(mdp: MDP, v: Floats, tau: float) -> tuple[Floats, Floats]:
-    # action_values would take a free loop for an end, but here it earns a bonus.
-    o = mdp.outcomes
-    onward = o.probability * ~o.terminated * v[o.next_state]
-    q = mdp.mean_rewards + mdp.gamma * o.per_pair(onward, mdp.shape)
-    best = q.max(axis=1)  # taken out first, so that no exponential overflows
-    v_next = best + tau * np.logaddexp.reduce((q - best[:, None]) / tau, axis=1)
-    return np.where(mdp.listed_ends, best, v_next), q  # an end offers no choice, so no bonus
 
 
 @refusing_overflow()
@@ -40,9 +29,14 @@ def soft_value_iteration(
     max_sweeps = checks.count("max_sweeps", max_sweeps)
     if mdp.gamma == 1:
         raise ValueError("at gamma = 1 the entropy bonus can add up without limit; lower gamma")
-    v = np.zeros(mdp.n_states)
+    v, o = np.zeros(mdp.n_states), mdp.outcomes
     for sweep in range(1, max_sweeps + 1):
-        v_next, q = soft_sweep(mdp, v, tau)
+        # action_values would take a free loop for an end, but here it earns a bonus.
+        onward = o.probability * ~o.terminated * v[o.next_state]
+        q = mdp.mean_rewards + mdp.gamma * o.per_pair(onward, mdp.shape)
+        best = q.max(axis=1)  # taken out first, so that no exponential overflows
+        soft = best + tau * np.logaddexp.reduce((q - best[:, None]) / tau, axis=1)
+        v_next = np.where(mdp.listed_ends, best, soft)  # an end offers no choice, so no bonus
         v, change = v_next, np.abs(v_next - v)
         # A huge value may go on changing in its last digit, which excuses no other state.
         error = change[change > 8 * EPS * np.abs(v)].max(initial=0) * mdp.gamma / (1 - mdp.gamma)

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.types import Ints
+from rlnotes.core.types import Floats, Ints
 from rlnotes.exact.bellman import EPS, backup, refusing_overflow
 from rlnotes.exact.error_bounds import default_tolerance
 from rlnotes.exact.improvement import settled_q
@@ -66,7 +66,7 @@ def value_iteration(mdp: MDP, *, tol: float | None = None, max_sweeps: int = 100
     )
 
 
-def _centred(mdp: MDP, q: np.ndarray, low: float, high: float, rounding: float, n: int) -> Solution:
+def _centred(mdp: MDP, q: Floats, low: float, high: float, rounding: float, n: int) -> Solution:
     model, policy = backup(mdp), q.argmax(axis=1)
     optimal = q >= q.max(axis=1, keepdims=True) - (high - low + 2 * rounding)
     going_on = model.table(np.diff(model.moves.starts) > 0)
