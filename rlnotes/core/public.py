@@ -24,10 +24,13 @@ def _is_ours(value: Any) -> bool:
 
 def _hide_annotations(function: Any) -> None:
     """``help`` would spell each alias out, and ``ArrayLike`` alone takes hundreds of characters."""
-    function = inspect.unwrap(function, stop=lambda layer: hasattr(layer, "__signature__"))
-    if not inspect.isfunction(function):
-        return
-    function.__annotations__ = {}
-    if signature := getattr(function, "__signature__", None):
-        bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
-        vars(function)["__signature__"] = inspect.Signature(bare)
+    function = inspect.unwrap(function, stop=_has_own_signature)
+    if _has_own_signature(function):
+        bare = [p.replace(annotation=p.empty) for p in function.__signature__.parameters.values()]
+        function.__signature__ = inspect.Signature(bare)
+    elif inspect.isfunction(function):
+        function.__annotations__ = {}
+
+
+def _has_own_signature(function: Any) -> bool:
+    return inspect.isfunction(function) and hasattr(function, "__signature__")
