@@ -201,7 +201,7 @@ def test_one_unfinished_episode_is_not_passed_off_as_a_result(learner, options):
     "learner", [rl.mc_prediction, rl.mc_control, rl.gradient_mc, rl.forward_td_lambda, rl.reinforce]
 )
 def test_an_episode_that_is_stored_has_a_limit(learner, monkeypatch):
-    monkeypatch.setattr("rlnotes.tabular.setup.LONGEST_KEPT_EPISODE", 20)
+    monkeypatch.setattr("rlnotes.core.limits.KEPT_STEPS", 20)
     run = learner(rl.envs.cycle().replace(gamma=0.1), steps=50, max_steps=10**9, rng=0)
     assert run.lengths.tolist() == [20, 20, 10] and run.truncated.all()
     with pytest.raises(ValueError, match="to cut it without bias"):

@@ -1,10 +1,10 @@
 """The exact policy gradient of a finite MDP, and the exact noise in REINFORCE's estimate of it."""
 
+import math
+
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from rlnotes.actors.pair_features import tabulate_pairs
 from rlnotes.core import checks
 from rlnotes.core.types import Floats
 from rlnotes.exact.bellman import action_values, backup, refusing_overflow
@@ -16,11 +16,11 @@ from rlnotes.exact.evaluation import (
     evaluate_policy,
     policy_chain,
 )
-from rlnotes.linear.feature_maps import FeaturesLike, sparse_rows
-from rlnotes.linear.layout import Layout, action_layout
+from rlnotes.linear.feature_maps import FeaturesLike, read_features
+from rlnotes.linear.layout import Layout
 from rlnotes.problems.fitted_mdp import computed
 from rlnotes.problems.mdp import MDP, require_mdp
-from rlnotes.problems.policies import PolicyLike, softmax_policy
+from rlnotes.problems.policies import PolicyLike, policy_table, softmax_policy
 
 
 def linear_softmax(mdp: MDP, theta: ArrayLike, features: FeaturesLike = None) -> Floats:
@@ -30,12 +30,12 @@ def linear_softmax(mdp: MDP, theta: ArrayLike, features: FeaturesLike = None) ->
     So with no features, ``theta`` is a table of preferences, shape (S, A). An unavailable action
     gets exactly 0.
     """
-    return _policy(mdp, theta, *_pair_rows(mdp, features))
+    return _policy(_layout(mdp, features), theta)
 
 
 def advantages(mdp: MDP, policy: PolicyLike = None) -> Floats:
     """q_π(s, a) − v_π(s), shape (S, A), with ``-inf`` for an unavailable action."""
-    v = computed(mdp, evaluate_policy(mdp, policy))
+    v = computed(mdp, evaluate_policy(mdp, policy_table(require_mdp(mdp), policy)))
     return action_values(mdp, v) - v[:, None]
 
 
@@ -50,14 +50,15 @@ def policy_gradient(mdp: MDP, theta: ArrayLike, features: FeaturesLike = None) -
 
     It has the shape of the parameters: (S, A) for a table, and otherwise a vector.
     """
-    rows, layout = _pair_rows(mdp, features)
-    policy = _policy(mdp, theta, rows, layout)
+    layout = _layout(mdp, features)
+    policy = _policy(layout, theta)
     advantage = np.where(mdp.available, advantages(mdp, policy), 0)
     # Advantages average to 0 in each state, so the features can stand in for the score.
     visits = discounted_visits(mdp, policy)
     require_few_steps(visits.sum(), "the gradient")
-    by_pair = visits[:, None] * policy * advantage
-    return layout.shown(by_pair.ravel() @ rows)
+    places, values = layout.entries()
+    terms = (visits[:, None] * policy * advantage)[..., None] * values
+    return layout.shown(np.bincount(places.ravel(), terms.ravel(), math.prod(layout.shape)))
 
 
 @refusing_overflow()
@@ -69,11 +70,11 @@ def reinforce_variance(
     The estimate is Σ γᵗ (G_t − b(S_t)) ∇ln π(A_t | S_t). ``baseline`` is b: a number, or one for
     each state. Each entry costs three linear solves.
     """
-    rows, layout = _pair_rows(mdp, features)
+    layout = _layout(mdp, features)
     b = checks.finite_floats("baseline", baseline)
     if b.shape not in ((), (mdp.n_states,)):
         raise ValueError(f"baseline must be a number or {mdp.n_states} of them, not {b.shape}")
-    policy = _policy(mdp, theta, rows, layout)
+    policy = _policy(layout, theta)
     o, chain = mdp.outcomes, backup(mdp).chain(policy)
     chance = policy[o.state, o.action] * o.probability
 
@@ -95,9 +96,9 @@ def reinforce_variance(
     r = o.reward + after(v, once) - v[o.state]
     net = r - (b - v)[o.state]
     gg = after(summed(r**2, twice), twice)
-    columns, variances = sparse.csc_array(rows), []
-    for i in range(rows.shape[1]):
-        feature = columns[:, [i]].toarray().reshape(mdp.shape)
+    (places, values), variances = layout.entries(), []
+    for i in range(math.prod(layout.shape)):
+        feature = (values * (places == i)).sum(axis=-1)
         score = (feature - (policy * feature).sum(axis=1, keepdims=True))[o.state, o.action]
         mean = summed(score * net, once)
         x = after(mean, once)
@@ -107,16 +108,11 @@ def reinforce_variance(
     return layout.shown(np.maximum(variances, 0))
 
 
-def _pair_rows(mdp: MDP, features: FeaturesLike) -> tuple[sparse.csr_array, Layout]:
-    """φ(s, a), in row s·A + a. Features of the state alone go into a block for each action."""
-    rows = sparse_rows(mdp, tabulate_pairs(require_mdp(mdp), features), pairs=True)
-    (S, A), layout = mdp.shape, action_layout(mdp, rows)
-    if rows.shape[0] > S:
-        return rows, layout
-    by_action = sparse.csr_array(sparse.block_diag([rows] * A))
-    return by_action[np.arange(A * S).reshape(A, S).T.ravel()], layout
+def _layout(mdp: MDP, features: FeaturesLike) -> Layout:
+    return Layout(mdp, read_features(require_mdp(mdp), features, pairs=True), pairs=True)
 
 
-def _policy(mdp: MDP, theta: ArrayLike, rows: sparse.csr_array, layout: Layout) -> Floats:
-    preferences = checks.finite_floats("the preferences", rows @ layout.vector("theta", theta))
-    return softmax_policy(np.where(mdp.available, preferences.reshape(mdp.shape), -np.inf), tau=1)
+def _policy(layout: Layout, theta: ArrayLike) -> Floats:
+    preferences = layout.values("theta", layout.shown(layout.vector("theta", theta)))
+    checks.finite_floats("the preferences", preferences[layout.available])
+    return softmax_policy(preferences, tau=1)

@@ -1,7 +1,7 @@
 """What a policy gradient learner returns. After ``repeat`` every array has a new first axis."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -12,13 +12,13 @@ from rlnotes.core import checks
 from rlnotes.core.labels import Labels
 from rlnotes.core.tables import Table
 from rlnotes.core.types import Floats
-from rlnotes.linear.layout import Layout
-from rlnotes.linear.runs import LinearValueRun, Readout
+from rlnotes.linear.layout import Layout, values_under
+from rlnotes.linear.runs import LinearValueRun
 from rlnotes.problems.policies import softmax_policy
+from rlnotes.running.results import Rows
 from rlnotes.running.stacking import SHARED
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class ActorRun(LinearValueRun):
     """A :class:`LinearValueRun` that also learned a policy. ``w`` and ``v`` are the critic's.
 
@@ -29,18 +29,22 @@ class ActorRun(LinearValueRun):
 
     theta: Floats
     w_history: Floats
-    _actor_readout: Readout = field(metadata=SHARED)
-
-    def _parameters(self, theta: ArrayLike | None, layout: Layout) -> Floats:
-        given = self.theta if theta is None else theta
-        return checks.finite_floats("theta", layout.vectors("theta", given))
+    _actor_layout: Layout = field(metadata=SHARED)
 
     def table(self) -> Table:
         """The policy's parameters."""
-        return self._weight_table("theta", self.theta, self._actor_readout, "parameter")
+        corner = "state" if self._actor_layout.is_table else "parameter"
+        return self._table(corner, self._by_parameter(), *self._notes())
+
+    @property
+    def _views(self) -> tuple[str, ...]:  # type: ignore[override]
+        return ("state",) * bool(self.states) + ("parameter", "feature", "episode")
+
+    def _by_parameter(self) -> Rows:
+        labels = self.states if self._actor_layout.is_table else range(self.theta.shape[-1])
+        return labels, {"theta": self.theta}
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class SoftmaxRun(ActorRun):
     """An :class:`ActorRun` with a softmax policy.
 
@@ -62,23 +66,27 @@ class SoftmaxRun(ActorRun):
             states: A list of labels, or of real-valued states. By default, all of a finite problem.
             theta: Other parameters than the final ones, such as ``run.history``.
         """
-        parameters = self._parameters(theta, self._actor_readout.layout)
-        return softmax_policy(self._actor_readout.values(parameters, states), tau=1)
+        theta = self.theta if theta is None else theta
+        return softmax_policy(values_under(self._actor_layout, "theta", theta, states), tau=1)
 
     @property
     def policy(self) -> Floats:
         """The probabilities in every state of a finite problem, shape (S, A)."""
         return self.probabilities()
 
+    def _by_state(self) -> Rows:
+        return self.states, super()._by_state()[1] | {"policy": self.policy}
 
-@dataclass(frozen=True, repr=False, eq=False)
+
 class GaussianRun(ActorRun):
     """An :class:`ActorRun` with a Gaussian policy. The last entry of ``theta`` is ln σ."""
 
     def mean_actions(self, states: Iterable[Any], theta: ArrayLike | None = None) -> Floats:
         """The mean action in each of ``states``, under the final ``theta`` or any other."""
-        parameters = self._parameters(theta, Layout(self.theta.shape[-1]))
-        return self._actor_readout.values(parameters[..., :-1], states)[..., 0]
+        theta = checks.finite_floats("theta", self.theta if theta is None else theta)
+        if theta.shape[-1:] != self.theta.shape[-1:]:
+            raise ValueError(f"theta must end in {self.theta.shape[-1]} weights, not {theta.shape}")
+        return values_under(self._actor_layout, "theta", theta[..., :-1], states)[..., 0]
 
     @property
     def sigma(self) -> Any:

@@ -1,22 +1,20 @@
 """What one policy's advantages say about another policy, and how wrong they can be."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import fields
 
 import numpy as np
-from scipy.special import rel_entr
 
-from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.exact.bellman import action_values, backup
 from rlnotes.exact.error_bounds import AIM, require_few_steps
 from rlnotes.exact.evaluation import chain_lengths, chain_value, evaluate_policy
 from rlnotes.problems.fitted_mdp import computed
-from rlnotes.problems.mdp import MDP
+from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.policies import PolicyLike, policy_table
+from rlnotes.running.results import Result, Rows
 
 
-@dataclass(frozen=True, repr=False)
-class PolicyChange(ShownAsTable):
+class PolicyChange(Result):
     """A change of policy, judged exactly from the start distribution.
 
     Attributes:
@@ -33,10 +31,11 @@ class PolicyChange(ShownAsTable):
     surrogate: float
     max_kl: float
     error_bound: float
+    _views = ("quantity",)
 
-    def table(self) -> Table:
-        """The record as a labelled table."""
-        return Table({"": vars(self)})
+    def _by_quantity(self) -> Rows:
+        names = [each.name for each in fields(self)]
+        return names, {"value": np.stack([getattr(self, name) for name in names], axis=-1)}
 
 
 def policy_change(mdp: MDP, old: PolicyLike, new: PolicyLike) -> PolicyChange:
@@ -44,11 +43,8 @@ def policy_change(mdp: MDP, old: PolicyLike, new: PolicyLike) -> PolicyChange:
 
     The policies may have any form that :func:`policy_table` takes. At γ = 1 both must terminate.
     """
-    v_old, v_new = (
-        computed(mdp, evaluate_policy(mdp, old)),
-        computed(mdp, evaluate_policy(mdp, new)),
-    )
-    before, after = policy_table(mdp, old), policy_table(mdp, new)
+    before, after = policy_table(require_mdp(mdp), old), policy_table(mdp, new)
+    v_old, v_new = (computed(mdp, evaluate_policy(mdp, policy)) for policy in (before, after))
     advantage = np.where(mdp.available, action_values(mdp, v_old) - v_old[:, None], 0)
     gain = ((after - before) * advantage).sum(axis=1)
     # Summing the gains along the old policy's paths is evaluating it with the gains as rewards.
@@ -56,7 +52,9 @@ def policy_change(mdp: MDP, old: PolicyLike, new: PolicyLike) -> PolicyChange:
     if gain.any() and mdp.gamma > 1 - AIM:
         require_few_steps(float(mdp.start @ chain_lengths(chain)), "the surrogate")
     forecast = v_old + chain_value(chain)
-    max_kl = max(float(rel_entr(before, after).sum(axis=1).max()), 0.0)
+    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+        surprise = np.where(before > 0, before * np.log(before / after), 0)
+    max_kl = max(float(surprise.sum(axis=1).max()), 0.0)
     return PolicyChange(
         old_value=float(mdp.start @ v_old),
         new_value=float(mdp.start @ v_new),

@@ -4,19 +4,14 @@ import math
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rlnotes.bandits.ledger import Ledger
-from rlnotes.bandits.runs import BanditRun
-from rlnotes.bandits.setup import BanditSetup
-from rlnotes.core import checks
+from rlnotes.bandits.ledger import BanditRun, Ledger, pull_arms
+from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compiled
-from rlnotes.core.types import Floats, Rng, Seed
+from rlnotes.core.types import Floats, Rng
 from rlnotes.problems.environment import Environment
 from rlnotes.problems.greedy import greedy_action
-
-# Far below this range the compiled Beta sampler underflows, and then retries for ever.
-_LEAST_PRIOR, _MOST_PRIOR = 0.01, 1e12
+from rlnotes.running.options import RECORDING, REQUIRED, takes
 
 
 @compiled
@@ -38,31 +33,21 @@ def thompson_sampling_loop(bandit: Ledger, q: Floats, prior: tuple[float, float]
         q[s, a] = wins[s, a] / (wins[s, a] + losses[s, a])
 
 
+@takes({"steps": REQUIRED, "record_at": None, "rng": None})
 def thompson_sampling(
-    env: Environment,
-    *,
-    steps: int,
-    prior: tuple[float, float] = (1.0, 1.0),
-    record_at: ArrayLike | None = None,
-    rng: Seed = None,
+    env: Environment, *, prior: tuple[float, float] = (1.0, 1.0), **options: Any
 ) -> BanditRun:
     """Thompson sampling with Beta beliefs, for rewards between 0 and 1.
 
     ``prior`` gives each arm imagined wins and losses, at least 0.01 of each, and by default is
     uniform. The estimate ``q`` is the posterior mean. See :ref:`bandit-options`.
     """
-    pair = checks.floats("prior", prior)
-    if pair.shape != (2,):
-        raise ValueError(f"prior must be a pair (wins, losses), not {prior!r}")
-    wins, losses = (checks.positive("each part of prior", part) for part in pair.tolist())
-    if min(wins, losses) < _LEAST_PRIOR or max(wins, losses) > _MOST_PRIOR:
-        raise ValueError(
-            f"each part of prior must be between {_LEAST_PRIOR} and {_MOST_PRIOR:g}, not {prior!r}"
-        )
-    mean = wins / (wins + losses)
-    setup = BanditSetup(env, steps=steps, initial=mean, record_at=record_at, rng=rng)
-    thompson_sampling_loop(setup.bandit, setup.q, (wins, losses), setup.rng)
-    return setup.result()
+    wins, losses = checks.pair("prior (wins, losses)", prior)
+    least, most = limits.BETA_PRIOR
+    if min(wins, losses) < least or max(wins, losses) > most:
+        raise ValueError(f"each part of prior must be between {least} and {most:g}, not {prior!r}")
+    options["initial"] = wins / (wins + losses)
+    return pull_arms(thompson_sampling_loop, env, options, prior=(wins, losses))
 
 
 @compiled
@@ -80,23 +65,14 @@ def gaussian_thompson_loop(
         q[s, a] += (r - q[s, a]) / pulls[s, a]
 
 
+@takes(RECORDING, steps=REQUIRED, initial=0.0)
 def gaussian_thompson(
-    env: Environment,
-    *,
-    steps: int,
-    sigma: float = 1.0,
-    prior_pulls: float = 1.0,
-    initial: Any = 0.0,
-    record_at: ArrayLike | None = None,
-    rng: Seed = None,
+    env: Environment, *, sigma: float = 1.0, prior_pulls: float = 1.0, **options: Any
 ) -> BanditRun:
     """Thompson sampling with normal beliefs, for rewards whose noise is about ``sigma``.
 
     The prior is worth ``prior_pulls`` imagined pulls that paid ``initial``. The estimate ``q`` is
     the posterior mean, and the defaults are exact for the testbed. See :ref:`bandit-options`.
     """
-    sigma = checks.positive("sigma", sigma)
-    prior_pulls = checks.positive("prior_pulls", prior_pulls)
-    setup = BanditSetup(env, steps=steps, initial=initial, record_at=record_at, rng=rng)
-    gaussian_thompson_loop(setup.bandit, setup.q, sigma, prior_pulls, setup.rng)
-    return setup.result()
+    sigma, pulls = checks.positive("sigma", sigma), checks.positive("prior_pulls", prior_pulls)
+    return pull_arms(gaussian_thompson_loop, env, options, sigma=sigma, prior_pulls=pulls)

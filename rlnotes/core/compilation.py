@@ -94,6 +94,11 @@ def _compiler() -> Any:
     return None
 
 
+def is_ours(value: Any) -> bool:
+    """Whether a loop that is given ``value`` can still be compiled."""
+    return _kind((value,)) is not None
+
+
 def _kind(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
     """A cheap key that differs whenever Numba's type does, or None if any value is a reader's."""
     key: list[Any] = [type(values)]

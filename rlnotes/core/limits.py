@@ -22,9 +22,11 @@ STEPS = 10**9  # in a run or a sweep; the agents with networks count in 32 bits
 PULLS = 50_000_000  # a bandit's ledger takes 40 bytes for each
 KEPT_STEPS = 10_000_000  # of an episode or a sweep that is held in memory
 SAMPLED_STEPS = 5_000_000
+MEAN_STEPS = 10**12  # beyond this, rounding in the powers of a mean recursion would show
 LOOK_AHEAD = 10_000
 PLANNING_STEPS = 1_000_000
 RUNS = 1_000_000
+BETA_PRIOR = 0.01, 1e12  # far below this, the compiled sampler underflows and retries for ever
 RESULT_BYTES = 4 * 10**9  # and stacking needs as much again
 
 # Exact methods

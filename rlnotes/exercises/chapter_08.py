@@ -8,8 +8,8 @@ from rlnotes.envs import cycle
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
 from rlnotes.exercises.slips import swapped
+from rlnotes.linear.bases import TileCoding
 from rlnotes.linear.exact import linear_system
-from rlnotes.linear.tiles import TileCoding
 
 
 def two_linear_limits() -> Question:

@@ -11,7 +11,7 @@ from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Que
 from rlnotes.exercises.replay import loop_question
 from rlnotes.exercises.slips import if_terminated
 from rlnotes.problems.episodes import discounted_returns
-from rlnotes.tabular.compound_returns import lambda_returns, n_step_returns
+from rlnotes.tabular.n_step import lambda_returns, n_step_returns
 
 
 def lambda_return_by_hand() -> Question:

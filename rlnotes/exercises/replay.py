@@ -9,7 +9,7 @@ from rlnotes.envs import random_walk
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import Function, FunctionQuestion
 from rlnotes.problems.episodes import Episode
-from rlnotes.tabular.setup import run_prediction
+from rlnotes.tabular.value_table import run_prediction
 
 _LIVE = range(1, 6)
 

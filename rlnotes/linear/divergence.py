@@ -2,8 +2,6 @@
 
 from typing import NamedTuple
 
-import numpy as np
-
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Bools, Floats, Rng, Step
 from rlnotes.running.monitor import Monitor
@@ -27,11 +25,6 @@ class Fuse(NamedTuple):
         """Blow if ``value`` is too large, or is not a number."""
         if not abs(value) < self.limit[0]:
             self.blown[0] = True
-
-
-def new_fuse() -> Fuse:
-    """A fuse for one run."""
-    return Fuse(np.array([RUNAWAY]), np.zeros(1, dtype=bool))
 
 
 @compilable

@@ -1,24 +1,21 @@
 """Where the linear learners are heading, worked out from the model."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
-from scipy.sparse import csgraph
 
-from rlnotes.core import checks, frames
-from rlnotes.core.tables import ShownAsTable, Table
+from rlnotes.core import checks, frames, graphs, limits
 from rlnotes.core.types import Floats
 from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.linear.basis import MOST_FEATURES
-from rlnotes.linear.feature_maps import FeaturesLike, sparse_rows
+from rlnotes.linear.feature_maps import FeaturesLike, read_features
+from rlnotes.linear.features import dense
 from rlnotes.linear.fitting import orthonormal_weights, trusted_fit
 from rlnotes.problems.chains import induced_chain, stationary_distributions
 from rlnotes.problems.fitted_mdp import computed
 from rlnotes.problems.mdp import MDP
-from rlnotes.problems.policies import PolicyLike
+from rlnotes.problems.policies import PolicyLike, policy_table
+from rlnotes.running.results import Result, Rows
 
 
 def on_policy_distribution(mdp: MDP, policy: PolicyLike = None) -> Floats:
@@ -34,9 +31,8 @@ def on_policy_distribution(mdp: MDP, policy: PolicyLike = None) -> Floats:
     ending = induced_chain(mdp, policy).P[: mdp.n_states]
     ending[:, np.flatnonzero(~mdp.terminal)] = 0
     restarting = P + np.outer(ending.sum(axis=1), mdp.start)
-    graph = sparse.csr_array(restarting > 0)
-    distance = csgraph.dijkstra(graph, indices=np.flatnonzero(mdp.start), min_only=True)
-    reached = np.isfinite(distance)
+    tails, heads = restarting.nonzero()
+    reached = np.isfinite(graphs.distances(tails, heads, mdp.n_states, np.flatnonzero(mdp.start)))
     laws = stationary_distributions(restarting[np.ix_(reached, reached)])
     if len(laws) > 1:
         raise ValueError(
@@ -54,8 +50,7 @@ def _onward_chain(mdp: MDP, policy: PolicyLike) -> tuple[Floats, Floats]:
     return P[: mdp.n_states, : mdp.n_states] * ~mdp.terminal, r[: mdp.n_states]
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class LinearSystem(ShownAsTable):
+class LinearSystem(Result):
     """A policy's values, some features and a weighting of the states, with all that follows.
 
     Where several weight vectors give the same values, the shortest is reported.
@@ -75,6 +70,7 @@ class LinearSystem(ShownAsTable):
     r: Floats
     gamma: float
     v: Floats
+    _views = ("feature",)
 
     @cached_property
     def A(self) -> Floats:
@@ -120,14 +116,16 @@ class LinearSystem(ShownAsTable):
 
     def value_error(self, w: ArrayLike) -> Floats:
         """The μ-weighted mean of the squared error, for weights or for a stack of them."""
+        return (self._values(w) - self.v) ** 2 @ self.mu
+
+    def _values(self, w: ArrayLike) -> Floats:
         weights = checks.finite_floats("w", w)
         if weights.shape[-1:] != self.Phi.shape[1:]:
             raise ValueError(f"w must end in {self.Phi.shape[1]} weights, not {weights.shape}")
-        return (weights @ self.Phi.T - self.v) ** 2 @ self.mu
+        return weights @ self.Phi.T
 
-    def table(self) -> Table:
-        """The two limits, feature by feature."""
-        return Table({"least error": self.w_best, "TD fixed point": self.w_td}, corner="feature")
+    def _by_feature(self) -> Rows:
+        return range(self.Phi.shape[1]), {"least error": self.w_best, "TD fixed point": self.w_td}
 
 
 def linear_system(
@@ -147,9 +145,9 @@ def linear_system(
             :func:`on_policy_distribution`; off-policy, pass the behaviour's.
     """
     P, r = _onward_chain(mdp, policy)
-    Phi = sparse_rows(mdp, features, pairs=False)
-    if Phi.shape[1] > MOST_FEATURES:
-        raise ValueError(f"there are {Phi.shape[1]:,} features, and the limit is {MOST_FEATURES:,}")
+    phi = read_features(mdp, features)
+    checks.at_most("the number of features", phi.d, limits.MATRIX_SIDE)
+    Phi = dense(phi.indices, phi.values, phi.d)
     mu = frames.in_order("mu", mu, mdp.states)
     shares = on_policy_distribution(mdp, policy) if mu is None else checks.floats("mu", mu)
     if shares.shape != r.shape:
@@ -158,5 +156,5 @@ def linear_system(
     if not (shares @ abs(Phi)).any():
         raise ValueError("the features are 0 in every state that has any weight")
     return LinearSystem(
-        Phi.toarray(), shares, P, r, mdp.gamma, computed(mdp, evaluate_policy(mdp, policy))
+        Phi, shares, P, r, mdp.gamma, computed(mdp, evaluate_policy(mdp, policy_table(mdp, policy)))
     )

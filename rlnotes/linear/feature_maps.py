@@ -1,19 +1,21 @@
-"""The forms in which people give features, checked and turned into sparse rows."""
+"""The forms in which people give features, checked and turned into rows of active entries."""
 
+import inspect
+import itertools
 from collections.abc import Callable, Iterable
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from rlnotes.core import checks, frames
-from rlnotes.core.types import Floats, Ints
-from rlnotes.linear.tiles import TileCoding
+from rlnotes.core.types import Bools, Floats, Ints
+from rlnotes.linear.bases import TileCoding
+from rlnotes.linear.features import Features, dense, stored_features
 from rlnotes.problems.environment import Environment, Problem, as_problem
+from rlnotes.problems.guards import private_copy
 
-FeaturesLike: TypeAlias = ArrayLike | sparse.sparray | Callable[[Any], ArrayLike] | None
-
+FeaturesLike: TypeAlias = ArrayLike | Callable[..., ArrayLike] | None
 _EXTREME = 1e100  # squares of features must not overflow or vanish
 
 
@@ -39,13 +41,20 @@ class Encoder:
         (indices,) = vector.nonzero()
         return indices, vector[indices]
 
-    def matrix(self, states: Iterable[Any]) -> sparse.csr_array:
+    def encode(self, point: Any, phi: Features, s: int) -> None:
+        """Put the features of the state ``point`` in row ``s``."""
+        indices, values = self.active(private_copy(point))
+        phi.counts[s] = n = len(indices)
+        phi.indices[s, :n], phi.values[s, :n] = indices, values
+
+    def rows(self, states: Iterable[Any]) -> Features:
         """A row for each state. ``None`` gets a row of zeros."""
         nothing = np.zeros(0, np.int64), np.zeros(0)
-        rows = [nothing, *(nothing if state is None else self.active(state) for state in states)]
-        indices, values = map(np.concatenate, zip(*rows, strict=True))
-        ends = np.cumsum([len(row) for row, _ in rows])
-        return sparse.csr_array((values, indices, ends), shape=(len(rows) - 1, self.d))
+        rows = [nothing if state is None else self.active(state) for state in states]
+        indices, values = map(np.concatenate, zip(nothing, *rows, strict=True))
+        return stored_features(
+            np.array([len(row) for row, _ in rows], int), indices, values, self.d
+        )
 
     def _vector(self, state: Any) -> Floats:
         answer = self.function(state)
@@ -58,42 +67,64 @@ class Encoder:
         return vector
 
 
-def sparse_rows(problem: Problem, features: FeaturesLike, *, pairs: bool) -> sparse.csr_array:
+def read_features(problem: Problem, features: Any, pairs: bool = False) -> Features:
     """The features of a finite problem, with zeros in terminal states.
 
-    There is a row for each state, or for each pair if ``pairs`` allows an (S, A, d) array.
+    There is a row for each state, or if ``pairs`` allows, for each pair: from an (S, A, d) array,
+    or from a function of a state and an action.
     """
-    S, A = problem.shape
-    live = ~problem.terminal
+    (S, A), live = problem.shape, ~problem.terminal
     if features is None:
-        # From its three arrays, since converting another format takes longer than a short run.
-        positions = np.arange(S + 1, dtype=np.int64)
-        matrix = sparse.csr_array((live.astype(float), positions[:-1].copy(), positions), (S, S))
-    elif callable(features):
-        labels = [label if live[s] else None for s, label in enumerate(problem.states)]
-        matrix = Encoder(features, problem.states[int(live.argmax())]).matrix(labels)
+        return stored_features(live.astype(int), np.flatnonzero(live), np.ones(live.sum()), S)
+    features = frames.in_order("features", features, problem.states)
+    if not callable(features) and not checks.is_sparse(features):
+        features = checks.floats("features", features)
+    if per_pair := pairs and is_of_pairs(features):
+        live = (problem.available & live[:, None]).ravel()
+    if callable(features):
+        labels = itertools.product(problem.states, problem.actions) if per_pair else problem.states
+        asked = [label if is_live else None for label, is_live in zip(labels, live, strict=True)]
+        function = (lambda pair: features(*pair)) if per_pair else features
+        phi = Encoder(function, asked[live.argmax()]).rows(asked)
+    elif features.ndim >= 2 and features.shape[:-1] == ((S, A) if per_pair else (S,)):
+        phi = _read_matrix(features.reshape(len(live), features.shape[-1]), live)
     else:
-        features = frames.in_order("features", features, problem.states)
-        given: Any = features if sparse.issparse(features) else checks.floats("features", features)
-        if pairs and given.ndim == 3 and given.shape[:2] == (S, A):
-            given = given.reshape(S * A, given.shape[2])
-            live = (problem.available & live[:, None]).ravel()
-        elif given.ndim != 2 or given.shape[0] != S:
-            shapes = f"({S}, d) or ({S}, {A}, d)" if pairs else f"({S}, d)"
-            raise ValueError(
-                f"features must be a function of the state, or an array of shape {shapes} "
-                f"that counts terminal states too, not {given.shape}"
-            )
-        matrix = sparse.csr_array(given, dtype=np.float64, copy=True)
-        matrix.sum_duplicates()
-        matrix.data[np.repeat(~live, np.diff(matrix.indptr))] = 0
-        checks.finite_floats("features", matrix.data)
-    matrix.eliminate_zeros()
-    if not matrix.nnz:
+        shapes = f"({S}, d) or ({S}, {A}, d)" if pairs else f"({S}, d)"
+        raise ValueError(
+            f"features must be a function of the state, or an array of shape {shapes} "
+            f"that counts terminal states too, not {features.shape}"
+        )
+    if not phi.counts.any():
         raise ValueError("features must not be 0 in every state")
-    if not 1 / _EXTREME < (largest := np.abs(matrix.data).max()) < _EXTREME:
+    if not 1 / _EXTREME < (largest := np.abs(phi.values).max()) < _EXTREME:
         raise ValueError(f"the largest feature is {largest:g}: scale the features to nearer 1")
-    return matrix
+    return phi._replace(per_pair=A if per_pair and A > 1 else 0)
+
+
+def _read_matrix(matrix: Any, live: Bools) -> Features:
+    if checks.is_sparse(matrix):
+        entries = matrix.tocsr().astype(np.float64).tocoo(copy=True)
+        entries.sum_duplicates()  # which also sorts them by row
+        (row, column), values = entries.coords, entries.data
+    else:
+        row, column = matrix.nonzero()
+        values = matrix[row, column]
+    kept = live[row] & (values != 0)
+    counts, values = np.bincount(row[kept], minlength=len(live)), values[kept]
+    return stored_features(
+        counts, column[kept], checks.finite_floats("features", values), matrix.shape[1]
+    )
+
+
+def is_of_pairs(features: Any) -> bool:
+    """Whether ``features`` has an axis for the actions, or is a function that needs one."""
+    try:
+        parameters = inspect.signature(features).parameters.values()
+    except (TypeError, ValueError):  # an array, or a built-in with no signature
+        listed = isinstance(features, (list, tuple))
+        return getattr(checks.floats("features", features) if listed else features, "ndim", 0) == 3
+    positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    return sum(p.default is p.empty for p in positional) == 2
 
 
 def feature_matrix(env: Environment, features: FeaturesLike = None) -> Floats:
@@ -104,21 +135,5 @@ def feature_matrix(env: Environment, features: FeaturesLike = None) -> Floats:
         features: An (S, d) array, dense or sparse, or a function from a state's label to a vector.
             By default they are one-hot, and the weights are a table.
     """
-    rows = sparse_rows(as_problem(env), features, pairs=False)
-    checks.dense_shape("the feature matrix", *rows.shape)
-    return rows.toarray()
-
-
-def state_aggregation(env: Environment, groups: int) -> Floats:
-    """Features that split the states, in order, into ``groups`` runs of nearly equal length.
-
-    A feature is 1 in its own group and 0 elsewhere. Terminal states belong to none. Shape (S, d).
-    """
-    problem = as_problem(env)
-    (live,) = np.nonzero(~problem.terminal)
-    groups = checks.count("groups", groups)
-    if groups > len(live):
-        raise ValueError(f"groups is {groups:,}, but only {len(live):,} states are not terminal")
-    matrix = np.zeros(checks.dense_shape("the feature matrix", problem.n_states, groups))
-    matrix[live, np.arange(len(live)) * groups // len(live)] = 1
-    return matrix
+    phi = read_features(as_problem(env), features)
+    return dense(phi.indices, phi.values, phi.d)

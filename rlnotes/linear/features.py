@@ -3,14 +3,12 @@
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
-from rlnotes.core import stopping
+from rlnotes.core import checks, limits, stopping
 from rlnotes.core.compilation import compilable
-from rlnotes.core.types import Floats, Ints
-from rlnotes.linear.divergence import Fuse
-
-_MOST_ENTRIES = 250_000_000
+from rlnotes.core.types import Floats, Ints, Rng
+from rlnotes.linear.divergence import RUNAWAY, Fuse
+from rlnotes.running.acting import EpsilonGreedy
 
 
 @compilable
@@ -81,24 +79,51 @@ class VectorisedFeatures(Features):
             w[i] += scale * x
 
 
-def blank_features(rows: int, most_active: int, d: int, fuse: Fuse) -> Features:
+@compilable
+class LinearEpsilonGreedy(NamedTuple):
+    """Follows ``w`` as it changes, by filling in a row of the tabular policy's ``q`` on demand."""
+
+    phi: Features
+    w: Floats
+    tabular: EpsilonGreedy
+
+    def refresh_row(self, s: int) -> None:
+        """Work out the values of the actions that are available in ``s``."""
+        q = self.tabular.q
+        for a in range(q.shape[1]):
+            if q[s, a] != -np.inf:
+                value = self.phi.dot(self.w, s, a)
+                q[s, a] = value if abs(value) < np.inf else 0.0  # keep the choice a legal one
+
+    def act(self, s: int, rng: Rng) -> int:
+        self.refresh_row(s)
+        return self.tabular.act(s, rng)
+
+    def first_best(self, s: int) -> int:
+        self.refresh_row(s)
+        return int(np.argmax(self.tabular.q[s]))
+
+
+def blank_features(rows: int, most_active: int, d: int) -> Features:
     """Room for the features of ``rows`` states. Zeros that are never touched take no memory."""
-    if rows * most_active > _MOST_ENTRIES:
-        raise ValueError(
-            f"keeping {most_active:,} features for each of {rows:,} states passes the limit of "
-            f"{_MOST_ENTRIES:,} numbers: use fewer features, or a lower max_steps"
-        )
-    shape = rows, most_active
-    return Features(
-        np.zeros(shape, np.int64), np.zeros(shape), np.zeros(rows, np.int64), d, 0, fuse
-    )
+    size, advice = rows * most_active, "use fewer features, or a lower max_steps"
+    checks.at_most("the number of feature values to keep", size, limits.KEPT_NUMBERS, advice)
+    indices, values = np.zeros((rows, most_active), np.int64), np.zeros((rows, most_active))
+    fuse = Fuse(np.array([RUNAWAY]), np.zeros(1, dtype=bool))
+    return Features(indices, values, np.zeros(rows, np.int64), d, 0, fuse)
 
 
-def stored_features(matrix: sparse.csr_array, n_states: int, fuse: Fuse) -> Features:
-    """The rows of ``matrix``, of which there is one for each state or one for each pair."""
-    rows, d = map(int, matrix.shape)
-    counts = np.diff(matrix.indptr)
-    phi = blank_features(rows, int(counts.max()), d, fuse)
-    filled = np.arange(counts.max()) < counts[:, None]
-    phi.indices[filled], phi.values[filled], phi.counts[:] = matrix.indices, matrix.data, counts
-    return phi._replace(per_pair=0 if rows == n_states else rows // n_states)
+def stored_features(counts: Ints, indices: Ints, values: Floats, d: int) -> Features:
+    """Rows with so many entries each, which ``indices`` and ``values`` list row by row."""
+    phi = blank_features(len(counts), int(counts.max(initial=0)), int(d))
+    filled = np.arange(phi.values.shape[1]) < counts[:, None]
+    phi.indices[filled], phi.values[filled], phi.counts[:] = indices, values, counts
+    return phi
+
+
+def dense(indices: Ints, values: Floats, d: int) -> Floats:
+    """A matrix with ``d`` columns, from the active entries of each row."""
+    matrix = np.zeros(checks.dense_shape("the feature matrix", len(indices), d))
+    row, k = values.nonzero()
+    matrix[row, indices[row, k]] = values[row, k]
+    return matrix

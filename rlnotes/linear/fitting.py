@@ -1,9 +1,8 @@
 """Weighted fits that stay right in states whose weight is tiny, or else are refused."""
 
 import numpy as np
-from scipy import sparse
-from scipy.sparse import csgraph
 
+from rlnotes.core import graphs
 from rlnotes.core.types import Floats
 from rlnotes.exact.bellman import EPS
 from rlnotes.exact.error_bounds import PROMISE
@@ -16,8 +15,9 @@ def orthonormal_weights(features: Floats) -> Floats:
 
     Features that share no state are kept apart, lest rounding in a large one swamp a small one.
     """
-    active = sparse.csr_array(features != 0, dtype=np.float64)
-    _, group = csgraph.connected_components(active.T @ active, directed=False)
+    state, feature = features.nonzero()
+    first = (features != 0).argmax(axis=1)[state]  # each is linked to the first of its state
+    group = graphs.components(np.r_[first, feature], np.r_[feature, first], features.shape[1])
     blocks = []
     for label in np.unique(group[features.any(axis=0)]):
         own = features[:, group == label]

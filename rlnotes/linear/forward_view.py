@@ -7,13 +7,14 @@ from rlnotes.core.compilation import compiled
 from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
 from rlnotes.linear.runs import LinearQRun, LinearValueRun
-from rlnotes.linear.setup import AnyEnvironment, LinearControlSetup, LinearPredictionSetup
-from rlnotes.linear.traces import DEFAULT_LAM
+from rlnotes.linear.td_lambda import DEFAULT_LAM
+from rlnotes.linear.weights import LINEAR, linear_control, linear_prediction
+from rlnotes.problems.environment import ContinuousEnvironment
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import CONTROL, PREDICTION, takes
 from rlnotes.running.schedules import Rate
-from rlnotes.tabular.n_step_td import look_ahead
-from rlnotes.tabular.setup import takes_options
+from rlnotes.tabular.n_step import look_ahead
 
 
 @compiled
@@ -46,9 +47,9 @@ def forward_td_lambda_loop(
             phi.add_to(w, step * (G - phi.dot(compared, s)), s)
 
 
-@takes_options(LinearPredictionSetup)
+@takes(PREDICTION | LINEAR)
 def forward_td_lambda(
-    env: AnyEnvironment,
+    env: ContinuousEnvironment,
     policy: Any = None,
     *,
     lam: float = DEFAULT_LAM,
@@ -65,12 +66,9 @@ def forward_td_lambda(
             are made in turn, from the first step on, which tolerates larger step sizes.
         **options: See :ref:`linear-options`.
     """
-    settings = checks.fraction("lam", lam), checks.flag("summed", summed)
-    setup = LinearPredictionSetup(env, policy, None, **options)
-    forward_td_lambda_loop(
-        setup.env, setup.policy, setup.phi, setup.w, setup.alpha, setup.rng, *settings
-    )
-    return setup.result()
+    lam, summed = checks.fraction("lam", lam), checks.flag("summed", summed)
+    setup = linear_prediction(env, policy, None, **options)
+    return setup.run(forward_td_lambda_loop, lam=lam, summed=summed)
 
 
 @compiled
@@ -104,23 +102,19 @@ def forward_sarsa_lambda_loop(
             phi.add_to(w, step * (G - phi.dot(compared, s, a)), s, a)
 
 
-@takes_options(LinearControlSetup)
+@takes(CONTROL | LINEAR)
 def forward_sarsa_lambda(
-    env: AnyEnvironment, *, lam: float = DEFAULT_LAM, summed: bool = False, **options: Any
+    env: ContinuousEnvironment, *, lam: float = DEFAULT_LAM, summed: bool = False, **options: Any
 ) -> LinearQRun:
     """Estimate the behaviour's own action values from λ-returns, after each episode.
 
     The arguments are those of :func:`forward_td_lambda`. The policy stands still during an
     episode, and may walk in circles until ``max_steps``.
     """
-    settings = checks.fraction("lam", lam), checks.flag("summed", summed)
-    setup = LinearControlSetup(env, None, **options)
-    forward_sarsa_lambda_loop(
-        setup.env, setup.behaviour, setup.phi, setup.w, setup.alpha, setup.rng, *settings
-    )
-    run = setup.result()
-    setup.warn_if_one_episode(run)
-    return run
+    lam, summed = checks.fraction("lam", lam), checks.flag("summed", summed)
+    setup = linear_control(env, None, **options)
+    setup.learns_at_ends = True
+    return setup.run(forward_sarsa_lambda_loop, lam=lam, summed=summed)
 
 
 @compiled
@@ -144,9 +138,9 @@ def truncated_td_lambda_loop(
                 phi.add_to(w, alpha.next(oldest) * (G - phi.dot(w, oldest)), oldest)
 
 
-@takes_options(LinearPredictionSetup)
+@takes(PREDICTION | LINEAR)
 def truncated_td_lambda(
-    env: AnyEnvironment,
+    env: ContinuousEnvironment,
     policy: Any = None,
     *,
     lam: float = DEFAULT_LAM,
@@ -160,8 +154,5 @@ def truncated_td_lambda(
     features. See :ref:`linear-options`.
     """
     lam, n = checks.fraction("lam", lam), look_ahead(n)
-    setup = LinearPredictionSetup(env, policy, n + 1, **options)
-    truncated_td_lambda_loop(
-        setup.env, setup.policy, setup.phi, setup.w, setup.alpha, setup.rng, lam, n
-    )
-    return setup.result()
+    setup = linear_prediction(env, policy, n + 1, **options)
+    return setup.run(truncated_td_lambda_loop, lam=lam, n=n)

@@ -1,87 +1,122 @@
-"""Weights as a reader takes and gives them, and as the one vector that a loop works on."""
+"""What a loop's vector of weights means: the form in which a reader sees it, and its values."""
 
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import pickle
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
 
 import numpy as np
-from scipy import sparse
 
-from rlnotes.core import checks, frames
-from rlnotes.core.labels import Labels
-from rlnotes.core.types import Bools, Floats
+from rlnotes.core import checks, frames, limits
+from rlnotes.core.types import Bools, Floats, Ints
+from rlnotes.linear.feature_maps import Encoder
+from rlnotes.linear.features import Features, dense
 
-
-class Pairs(NamedTuple):
-    """The rows and columns of a table."""
-
-    states: Labels
-    actions: Labels
-    available: Bools
+_SPARSEST_PRODUCT = 16  # features are multiplied as a matrix if one in so many is active
 
 
-@dataclass(frozen=True, eq=False)
 class Layout:
     """A loop's vector has ``blocks`` runs of ``d`` weights: one run, or one for each action.
 
-    If the features are a table, with one for each state, then the reader sees an (S, A) table.
+    If the features of pairs are a table, with one for each state, the reader sees an (S, A) table.
     """
 
-    d: int
-    blocks: int = 1
-    table_of: Pairs | None = None
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape that the reader sees."""
-        return (self.d, self.blocks) if self.table_of else (self.blocks * self.d,)
+    def __init__(self, problem: Any, features: Features | Encoder, pairs: bool) -> None:
+        self.features, self.pairs, self.d = features, pairs, features.d
+        self.states, self.actions = problem.states, problem.actions
+        self.available = problem.available if isinstance(features, Features) and pairs else np.True_
+        self.blocks = problem.n_actions if pairs and not getattr(features, "per_pair", 0) else 1
+        self.is_table = (
+            pairs
+            and isinstance(features, Features)
+            and features.values.shape == (self.d, 1) == (problem.n_states, 1)
+            and np.array_equal(features.values[:, 0], ~problem.terminal)
+            and np.array_equal(features.indices[:, 0], ~problem.terminal * np.arange(self.d))
+        )
+        self.shape = (self.d, self.blocks) if self.is_table else (self.blocks * self.d,)
 
     def shown(self, vectors: Any) -> Any:
         """A vector, or a stack of them, as the reader sees it."""
-        if not self.table_of:
+        if not self.is_table:
             return vectors
         return vectors.reshape(*vectors.shape[:-1], self.blocks, self.d).swapaxes(-1, -2).copy()
 
     def vector(self, name: str, given: Any) -> Floats:
         """One set of weights, or a number that stands for each of them, checked."""
-        weights = self._numbers(name, given)
+        weights = checks.floats(name, given)
         if weights.ndim == 0:
             return np.full(self.d * self.blocks, checks.finite_floats(name, weights))
-        if weights.shape != self.shape:
+        if weights.shape not in (self.shape, (self.d * self.blocks,)):
             raise ValueError(f"{name} must be a number or {self._wanted()}, not {weights.shape}")
-        return checks.finite_floats(name, self._flat(weights))
+        return self._vectors(name, given)
 
-    def vectors(self, name: str, given: Any) -> Floats:
-        """Weights with any leading axes, such as a history."""
-        weights = self._numbers(name, given)
+    def values(self, name: str, given: Any, states: list[Any] | None = None) -> Floats:
+        """The values of ``states``, by default all, under weights with any leading axes."""
+        w, rows = self._vectors(name, given), self.features
+        if isinstance(rows, Encoder):
+            if states is None:
+                raise ValueError("these states cannot be listed: ask for some with .values(states)")
+            rows, states = rows.rows(states), None
+        by_row = _products(w.reshape(-1, self.d), rows).reshape(
+            *w.shape[:-1], self.blocks, len(rows.counts)
+        )
+        table = by_row.swapaxes(-1, -2)
+        if rows.per_pair:
+            table = table.reshape(*w.shape[:-1], -1, rows.per_pair)
+        table = np.where(self.available, table, -np.inf)
+        table = table if states is None else table[..., list(map(self.states.index, states)), :]
+        return table if self.pairs else table[..., 0]
+
+    def entries(self) -> tuple[Ints, Floats]:
+        """By state or by pair, the active features: their places in the vector, and values."""
+        phi: Any = self.features
+        shape = (len(self.states), -1, phi.values.shape[1]) if self.pairs else phi.values.shape
+        places, values = phi.indices.reshape(shape), phi.values.reshape(shape)
+        places = places + self.d * np.arange(self.blocks)[:, None]
+        return places, np.broadcast_to(values, places.shape)
+
+    def without_data(self, met: Bools) -> tuple[Bools, Bools]:
+        """The weights that no state or pair ``met`` uses, and the values that use only those."""
+        places, values = self.entries()
+        idle, active = np.ones(self.d * self.blocks, dtype=bool), values != 0
+        idle[places[active & met[..., None]]] = False
+        gaps = active.any(axis=-1) & (idle[places] | ~active).all(axis=-1)
+        return self.shown(idle), gaps & self.available
+
+    def __eq__(self, other: object) -> bool:
+        """``repeat`` keeps one for all the runs, unless they may have had different features."""
+        return isinstance(other, Layout) and self._identity == other._identity
+
+    @cached_property
+    def _identity(self) -> Any:
+        if isinstance(phi := self.features, Features):
+            return [x.tobytes() for x in (phi.indices, phi.values, self.available)], self.shape
+        try:
+            return pickle.dumps(phi.function)
+        except Exception:  # a lambda, a closure, or whatever else declines to be pickled
+            return id(phi.function)
+
+    def _vectors(self, name: str, given: Any) -> Floats:
+        if self.is_table and frames.is_pandas(given) and given.ndim == 2:
+            given = frames.in_order(name, given, self.states, self.actions)
+        weights = checks.floats(name, given)
+        if self.is_table and weights.shape == (self.d * self.blocks,):
+            weights, by_action = weights.reshape(self.shape), weights.reshape(self.shape, order="F")
+            if not np.array_equal(weights, by_action, equal_nan=True):
+                raise ValueError(
+                    f"{name} is flat, and could run state by state or action by action. Give it as "
+                    f"{self._wanted()}"
+                )
         if weights.shape[-len(self.shape) :] != self.shape:
             raise ValueError(f"{name} must end in {self._wanted()}, not {weights.shape}")
-        return self._flat(weights)
-
-    def _numbers(self, name: str, given: Any) -> Floats:
-        if self.table_of and frames.is_pandas(given) and given.ndim == 2:
-            given = frames.in_order(name, given, self.table_of.states, self.table_of.actions)
-        weights = checks.floats(name, given)
-        ravelled = self.table_of and weights.shape == (self.d * self.blocks,)
-        return self._unravelled(name, weights) if ravelled else weights
-
-    def _flat(self, weights: Floats) -> Floats:
-        if not self.table_of:
-            return weights
-        # A table of action values holds -inf for an unavailable action, whose weight is not used.
-        usable = np.where(self.table_of.available | np.isfinite(weights), weights, 0)
-        return usable.swapaxes(-1, -2).reshape(*weights.shape[:-2], self.d * self.blocks)
-
-    def _unravelled(self, name: str, flat: Floats) -> Floats:
-        by_state, by_action = flat.reshape(self.shape), flat.reshape(self.shape, order="F")
-        if not np.array_equal(by_state, by_action, equal_nan=True):
-            raise ValueError(
-                f"{name} is flat, and could run state by state or action by action. Give it as "
-                f"{self._wanted()}"
-            )
-        return by_state
+        if self.is_table:
+            # A table of action values holds -inf for an unavailable action, whose weight is unused.
+            usable = np.where(self.available | np.isfinite(weights), weights, 0)
+            weights = usable.swapaxes(-1, -2).reshape(*weights.shape[:-2], self.d * self.blocks)
+        return checks.finite_floats(name, weights)
 
     def _wanted(self) -> str:
-        if self.table_of:
+        if self.is_table:
             return f"a table of shape {self.shape}, with a row for each state"
         if self.blocks == 1:
             return f"{self.d} weights"
@@ -91,17 +126,23 @@ class Layout:
         )
 
 
-def action_layout(problem: Any, rows: sparse.csr_array) -> Layout:
-    """For a finite problem's features, with a row for each state or for each pair."""
-    (S, A), d = problem.shape, rows.shape[1]
-    if rows.shape[0] > S:
-        return Layout(d)
-    live = ~problem.terminal
-    one_hot = (
-        d == S
-        and np.array_equal(np.diff(rows.indptr), live)
-        and np.array_equal(rows.indices, np.flatnonzero(live))
-        and (rows.data == 1).all()
-    )
-    pairs = Pairs(problem.states, problem.actions, problem.available)
-    return Layout(d, A, pairs if one_hot else None)
+def _products(w: Floats, phi: Features) -> Floats:
+    """Each row of ``w`` times each row of features."""
+    rows, active = phi.values.shape
+    if phi.d <= _SPARSEST_PRODUCT * active and rows * phi.d <= limits.DENSE_ENTRIES:
+        return w @ dense(phi.indices, phi.values, phi.d).T
+    terms = (w[:, phi.indices[:, k]] * phi.values[:, k] for k in range(active))
+    return sum(terms, np.zeros((len(w), rows)))
+
+
+def values_under(layout: Any, name: str, w: Any, states: Iterable[Any] | None) -> Floats:
+    """:meth:`Layout.values`, where ``repeat`` may have left a list of each run's own layout."""
+    asked = None if states is None else list(states)
+    if isinstance(layout, Layout):
+        return layout.values(name, w, asked)
+    if np.ndim(w) > len(layout.shape) and len(w) == len(layout):
+        return np.stack([values_under(own, name, w[i], asked) for i, own in enumerate(layout)])
+    first, *others = (values_under(own, name, w, asked) for own in layout)
+    if not all(np.array_equal(other, first) for other in others):
+        raise ValueError("the runs have different features, so the weights need a row for each")
+    return first

@@ -1,12 +1,13 @@
 """Q-learning near q*: the slope and the noise that decide how fast it can converge."""
 
-from dataclasses import dataclass
+from dataclasses import field
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
+from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Floats
 from rlnotes.exact.bellman import backup
 from rlnotes.exact.error_bounds import require_few_steps
@@ -15,12 +16,13 @@ from rlnotes.exact.solve import solve
 from rlnotes.problems.chains import stationary_distributions
 from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.policies import PolicyLike, policy_table, uniform_policy
+from rlnotes.running.results import Result, Rows
+from rlnotes.running.stacking import SHARED
 
-_MOST_PAIRS = 2_000
+_FEW_PAIRS = 24
 
 
-@dataclass(frozen=True, eq=False)
-class Linearisation:
+class Linearisation(Result):
     """The mean update A (Q − q*) of tabular Q-learning near q*, and the noise around it.
 
     Vectors have an entry for each of the d live pairs, in the order of ``q[live]``.
@@ -36,6 +38,8 @@ class Linearisation:
     Sigma: Floats
     mu: Floats
     live: Bools
+    _pairs: Labels = field(metadata=SHARED)
+    _views = ("pair",)
 
     @property
     def optimal_covariance(self) -> Floats:
@@ -58,8 +62,18 @@ class Linearisation:
                 f"gain @ A has an eigenvalue with real part {slowest:.3g}; "
                 "for an error of order 1/√n, all must be below -0.5"
             )
-        drift = G @ self.A + np.eye(len(G)) / 2
-        return linalg.solve_continuous_lyapunov(drift, -G @ self.Sigma @ G.T)
+        identity: Any = np.eye(len(G))
+        noise = G @ self.Sigma @ G.T
+        drift = G @ self.A + identity / 2
+        if len(G) > _FEW_PAIRS:
+            from scipy.linalg import solve_continuous_lyapunov
+
+            return solve_continuous_lyapunov(drift, -noise)
+        equations = np.kron(drift, identity) + np.kron(identity, drift)  # one for each entry
+        return np.linalg.solve(equations, -noise.ravel()).reshape(G.shape)
+
+    def _by_pair(self) -> Rows:
+        return self._pairs, {"mu": self.mu, "variance": self.Sigma.diagonal(axis1=-2, axis2=-1)}
 
 
 def linearise(mdp: MDP, behaviour: PolicyLike = None) -> Linearisation:
@@ -71,9 +85,7 @@ def linearise(mdp: MDP, behaviour: PolicyLike = None) -> Linearisation:
         behaviour: It must keep trying every live pair. By default, uniform.
     """
     live = require_mdp(mdp).available & ~mdp.terminal[:, None]
-    d = int(live.sum())
-    if d > _MOST_PAIRS:
-        raise ValueError(f"there are {d:,} live pairs, and the limit is {_MOST_PAIRS:,}")
+    d = checks.at_most("the number of live pairs", int(live.sum()), limits.MATRIX_SIDE)
     b = policy_table(mdp, uniform_policy(mdp) if behaviour is None else behaviour)
     best = solve(mdp)
     for label, tied in best.optimal_actions.items():
@@ -96,7 +108,8 @@ def linearise(mdp: MDP, behaviour: PolicyLike = None) -> Linearisation:
     lengths = chain_lengths(backup(mdp).following(best.policy))
     require_few_steps(lengths.max(), "the covariances")
     A = mu[:, None] * (mdp.gamma * P_greedy - np.eye(d))
-    return Linearisation(A, np.diag(mu * variance), mu, live)
+    pairs = Labels((mdp.states[s], mdp.actions[a]) for s, a in np.argwhere(live))
+    return Linearisation(A, np.diag(mu * variance), mu, live, pairs)
 
 
 def _frequencies(mdp: MDP, live: Bools, next_pair: Floats) -> Floats:

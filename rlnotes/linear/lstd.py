@@ -1,23 +1,20 @@
 """Least-squares TD: the weights that solve the TD equations of all the data so far."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compiled
-from rlnotes.core.types import Floats, Rng, Seed
-from rlnotes.linear.basis import MOST_FEATURES
-from rlnotes.linear.feature_maps import FeaturesLike
+from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
-from rlnotes.linear.gain import LARGEST_GAIN, MatrixGain, matrix_gain
+from rlnotes.linear.matrix_gain import LARGEST_GAIN, MatrixGain, matrix_gain
 from rlnotes.linear.runs import LinearValueRun
-from rlnotes.linear.setup import AnyEnvironment, LinearPredictionSetup
-from rlnotes.problems.episodes import Episode
+from rlnotes.linear.weights import linear_prediction
+from rlnotes.problems.environment import ContinuousEnvironment
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import LEARNING, takes
 
 
 @compiled
@@ -52,19 +49,9 @@ def take_in(gain: MatrixGain, w: Floats, x: Floats, slope: Floats, delta: float,
     return 1
 
 
+@takes(LEARNING, features=None)
 def lstd(
-    env: AnyEnvironment,
-    policy: Any = None,
-    *,
-    features: FeaturesLike = None,
-    ridge: float = 1e-3,
-    initial: ArrayLike | None = None,
-    episodes: int | None = None,
-    steps: int | None = None,
-    experience: Iterable[Episode] | None = None,
-    max_steps: int | None = None,
-    record_at: ArrayLike | None = None,
-    rng: Seed = None,
+    env: ContinuousEnvironment, policy: Any = None, *, ridge: float = 1e-3, **options: Any
 ) -> LinearValueRun:
     """Estimate the values of ``policy`` by recursive LSTD(0), which needs no step size.
 
@@ -75,21 +62,7 @@ def lstd(
     """
     if checks.positive("ridge", ridge) * LARGEST_GAIN < 1:
         raise ValueError(f"ridge must be at least {1 / LARGEST_GAIN:g}, or rounding takes over")
-    setup = LinearPredictionSetup(
-        env,
-        policy,
-        features=features,
-        initial=initial,
-        episodes=episodes,
-        steps=steps,
-        experience=experience,
-        max_steps=max_steps,
-        record_at=record_at,
-        rng=rng,
-    )
-    if (d := len(setup.w)) > MOST_FEATURES:
-        raise ValueError(
-            f"there are {d:,} features, and the limit is {MOST_FEATURES:,}: try semi_gradient_td"
-        )
-    lstd_loop(setup.env, setup.policy, setup.phi, setup.w, matrix_gain(d, 1 / ridge), setup.rng)
-    return setup.result()
+    setup = linear_prediction(env, policy, **options)
+    d = len(setup.estimate.array)
+    checks.at_most("the number of features", d, limits.MATRIX_SIDE, "try semi_gradient_td")
+    return setup.run(lstd_loop, gain=matrix_gain(d, 1 / ridge))

@@ -1,22 +1,19 @@
 """The linear TD methods with each update replaced by its mean, which can be solved exactly."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from rlnotes.core import checks
-from rlnotes.core.tables import ShownAsTable, Table
+from rlnotes.core import checks, limits
 from rlnotes.core.types import Floats
 from rlnotes.linear.exact import LinearSystem
+from rlnotes.running.results import Result, Rows
 
 _LARGEST = 1e150  # its square is still finite
-_LONGEST = 10**12  # beyond this, rounding in the matrix's powers would show
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class MeanRecursion(ShownAsTable):
+class MeanRecursion(Result):
     """The recursion z ← z + α(c − Gz), where z is w for TD, and w over h for GTD2 and TDC.
 
     Attributes:
@@ -29,6 +26,7 @@ class MeanRecursion(ShownAsTable):
     c: Floats
     alpha: float
     _directions: Floats  # orthonormal columns that span every update of w
+    _views, _digits = ("eigenvalue",), 6
 
     @cached_property
     def eigenvalues(self) -> NDArray[np.complex128]:
@@ -44,7 +42,8 @@ class MeanRecursion(ShownAsTable):
 
     def weights(self, times: ArrayLike, initial: ArrayLike = 0.0) -> Floats:
         """w after each of the increasing ``times``, in steps, shape (times, d). h starts at 0."""
-        d, steps = len(self._directions), _increasing(times)
+        d = len(self._directions)
+        steps = checks.increasing("times", times, "steps", limits.MEAN_STEPS).tolist()
         first = checks.finite_floats("initial", initial)
         if first.shape not in ((), (d,)):
             raise ValueError(f"initial must be a number or {d} weights, not of shape {first.shape}")
@@ -64,21 +63,12 @@ class MeanRecursion(ShownAsTable):
                 path[i] = z[:d]
         return path
 
-    def table(self) -> Table:
-        """The eigenvalues, and whether the recursion is stable."""
-        parts = {"real part": self.eigenvalues.real, "imaginary part": self.eigenvalues.imag}
-        table = Table(parts, corner="eigenvalue", digits=6)
-        table.notes.append(f"{'stable' if self.stable else 'not stable'} at α = {self.alpha:g}")
-        return table
+    def _by_eigenvalue(self) -> Rows:
+        roots = self.eigenvalues
+        return range(len(roots)), {"real part": roots.real, "imaginary part": roots.imag}
 
-
-def _increasing(times: ArrayLike) -> list[int]:
-    steps = checks.finite_floats("times", times)
-    if steps.ndim != 1 or (steps % 1).any() or (np.diff(steps, prepend=-1) <= 0).any():
-        raise ValueError("times must be an increasing list of whole numbers of steps, from 0 up")
-    if (steps > _LONGEST).any():
-        raise ValueError(f"times must not pass {_LONGEST:,} steps")
-    return [int(n) for n in steps]
+    def _notes(self) -> list[str]:
+        return [f"{'stable' if self.stable else 'not stable'} at α = {self.alpha:g}"]
 
 
 def mean_recursion(

@@ -1,14 +1,11 @@
 """The errors that a linear learner might minimise, and their minimisers, from the model."""
 
-from dataclasses import dataclass, fields
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
-from rlnotes.core import checks
-from rlnotes.core.tables import Table
 from rlnotes.core.types import Floats
 from rlnotes.linear.exact import LinearSystem, linear_system, on_policy_distribution
 from rlnotes.linear.feature_maps import FeaturesLike
@@ -17,10 +14,10 @@ from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.outcomes import Outcomes
 from rlnotes.problems.policies import PolicyLike, policy_table, uniform_policy
 from rlnotes.running.acting import fixed_policy
-from rlnotes.tabular.behaviour import require_coverage
+from rlnotes.running.off_policy import require_coverage
+from rlnotes.running.results import Rows
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class OffPolicySystem(LinearSystem):
     """A :class:`LinearSystem` that also knows the errors built on the Bellman equation.
 
@@ -45,10 +42,9 @@ class OffPolicySystem(LinearSystem):
 
     def td_error(self, w: ArrayLike) -> Floats:
         """The mean of the squared TD error, under the target policy's actions."""
-        values = self._values(w)
-        drops = (self._drop @ values.reshape(-1, len(self.mu)).T).T
-        errors = (self._steps.reward - drops) ** 2 @ self._steps.probability
-        return errors.reshape(values.shape[:-1])[()]
+        v, o = self._values(w), self._steps
+        future = self.gamma * ~o.terminated * v[..., o.next_state]
+        return (o.reward + future - v[..., o.state]) ** 2 @ o.probability
 
     def auxiliary(self, w: ArrayLike) -> Floats:
         """C⁻¹(b − Aw), the weights of the projected errors, which gradient TD's h tracks."""
@@ -73,29 +69,18 @@ class OffPolicySystem(LinearSystem):
     def w_td_error(self) -> Floats:
         """The weights of least :meth:`td_error`."""
         basis, weights = self.orthonormal
-        # There may be far more steps than states, so sum over them while the matrix is sparse.
-        weighted = self._drop.T @ sparse.diags_array(self._steps.probability)
-        curvature = basis.T @ ((weighted @ self._drop) @ basis)
-        slope = basis.T @ (weighted @ self._steps.reward)
-        return trusted_fit(curvature, slope, weights, "least TD error")
+        # There may be far more steps than states, so sum each V(s) − γV(s′) by states first.
+        o, curvature, slope = self._steps, np.zeros_like(self.P), np.zeros_like(self.r)
+        terms: Any = [(o.state, 1.0), (o.next_state, -self.gamma * ~o.terminated)]
+        for s, share in terms:
+            np.add.at(slope, s, o.probability * share * o.reward)
+            for t, other in terms:
+                np.add.at(curvature, (s, t), o.probability * share * other)
+        return trusted_fit(basis.T @ curvature @ basis, basis.T @ slope, weights, "least TD error")
 
-    @cached_property
-    def _drop(self) -> sparse.csr_array:
-        """The matrix that takes values V to V(s) − γV(s′), with a row for each step."""
-        steps, states = self._steps, sparse.eye_array(len(self.mu), format="csr")
-        discounts = sparse.diags_array(self.gamma * ~steps.terminated, dtype=np.float64)
-        return states[steps.state] - discounts @ states[steps.next_state]
-
-    def _values(self, w: ArrayLike) -> Floats:
-        weights = checks.finite_floats("w", w)
-        if weights.shape[-1:] != self.Phi.shape[1:]:
-            raise ValueError(f"w must end in {self.Phi.shape[1]} weights, not {weights.shape}")
-        return weights @ self.Phi.T
-
-    def table(self) -> Table:
-        """The minimiser of each error, feature by feature."""
+    def _by_feature(self) -> Rows:
         least = {"VE": self.w_best, "PBE": self.w_td, "BE": self.w_bellman, "TDE": self.w_td_error}
-        return Table({f"least {name}": w for name, w in least.items()}, corner="feature")
+        return range(self.Phi.shape[1]), {f"least {name}": w for name, w in least.items()}
 
 
 def off_policy_system(
@@ -116,9 +101,8 @@ def off_policy_system(
     """
     pi = policy_table(require_mdp(mdp), policy)
     b = uniform_policy(mdp) if behaviour is None else policy_table(mdp, behaviour)
-    require_coverage(mdp, fixed_policy(pi), fixed_policy(b), optional=False)
+    require_coverage(mdp, fixed_policy(pi), fixed_policy(b))
     system = linear_system(mdp, pi, features=features, mu=on_policy_distribution(mdp, b))
     o = mdp.outcomes
     steps = o._replace(probability=system.mu[o.state] * pi[o.state, o.action] * o.probability)
-    shared = {field.name: getattr(system, field.name) for field in fields(system)}
-    return OffPolicySystem(**shared, _steps=steps.select(steps.probability > 0))
+    return OffPolicySystem(**vars(system), _steps=steps.select(steps.probability > 0))

@@ -1,20 +1,49 @@
-"""The backward view: a trace hands each TD error back to the features that led up to it."""
+"""The backward view: a trace hands each TD error back to the features that led up to it.
+
+The sweeps over the whole trace are compiled on their own, so that they stay quick when a reader's
+environment makes the learning loop run as plain Python.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.compilation import compiled
+from rlnotes.core.compilation import compiled, inlined
 from rlnotes.core.types import Floats, Rng
 from rlnotes.linear.features import Features
 from rlnotes.linear.runs import LinearQRun, LinearValueRun
-from rlnotes.linear.setup import AnyEnvironment, LinearControlSetup, LinearPredictionSetup
-from rlnotes.linear.traces import DEFAULT_LAM, add_scaled, erase, fade, is_replacing
+from rlnotes.linear.weights import LINEAR, linear_control, linear_prediction
+from rlnotes.problems.environment import ContinuousEnvironment
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import CONTROL, PREDICTION, takes
 from rlnotes.running.schedules import Rate
-from rlnotes.tabular.setup import takes_options
+
+DEFAULT_LAM = 0.8
+_NEGLIGIBLE = 1e-200  # left to fade, an entry would become subnormal, which is slow to multiply
+
+
+@compiled
+def fade(z: Floats, factor: float) -> None:
+    """z ← factor · z."""
+    for i in range(len(z)):
+        z[i] = factor * z[i] if abs(z[i]) > _NEGLIGIBLE else 0.0
+
+
+@compiled
+def add_scaled(w: Floats, scale: float, z: Floats) -> None:
+    """w ← w + scale · z."""
+    for i in range(len(w)):
+        w[i] += scale * z[i]
+
+
+@inlined
+def erase(z: Floats, phi: Features, s: int, a: int = 0) -> None:
+    """Set the trace of every active feature to 0."""
+    for k in range(phi.n_active(s, a)):
+        i, _ = phi.entry(k, s, a)
+        z[i] = 0.0
 
 
 @compiled
@@ -45,9 +74,9 @@ def td_lambda_loop(
         w[:] = updated
 
 
-@takes_options(LinearPredictionSetup)
+@takes(PREDICTION | LINEAR)
 def td_lambda(
-    env: AnyEnvironment,
+    env: ContinuousEnvironment,
     policy: Any = None,
     *,
     lam: float = DEFAULT_LAM,
@@ -71,10 +100,8 @@ def td_lambda(
             then gives :func:`forward_td_lambda` with ``summed=True``.
         **options: See :ref:`linear-options`.
     """
-    settings = checks.fraction("lam", lam), is_replacing(trace), checks.flag("offline", offline)
-    setup = LinearPredictionSetup(env, policy, **options)
-    td_lambda_loop(setup.env, setup.policy, setup.phi, setup.w, setup.alpha, setup.rng, *settings)
-    return setup.result()
+    settings = _trace_settings(lam, trace, offline)
+    return linear_prediction(env, policy, **options).run(td_lambda_loop, **settings)
 
 
 @compiled
@@ -105,9 +132,9 @@ def sarsa_lambda_loop(
         w[:] = updated
 
 
-@takes_options(LinearControlSetup)
+@takes(CONTROL | LINEAR)
 def sarsa_lambda(
-    env: AnyEnvironment,
+    env: ContinuousEnvironment,
     *,
     lam: float = DEFAULT_LAM,
     trace: str = "accumulating",
@@ -119,9 +146,43 @@ def sarsa_lambda(
     The arguments are those of :func:`td_lambda`. A replacing trace leaves alone the traces of the
     actions that were not taken.
     """
-    settings = checks.fraction("lam", lam), is_replacing(trace), checks.flag("offline", offline)
-    setup = LinearControlSetup(env, **options)
-    sarsa_lambda_loop(
-        setup.env, setup.behaviour, setup.phi, setup.w, setup.alpha, setup.rng, *settings
-    )
-    return setup.result()
+    settings = _trace_settings(lam, trace, offline)
+    return linear_control(env, **options).run(sarsa_lambda_loop, **settings)
+
+
+def _trace_settings(lam: float, trace: str, offline: bool) -> dict[str, Any]:
+    replacing = checks.one_of("trace", trace, ["accumulating", "replacing"]) == "replacing"
+    lam, offline = checks.fraction("lam", lam), checks.flag("offline", offline)
+    return {"lam": lam, "replacing": replacing, "offline": offline}
+
+
+@compiled
+def true_online_td_lambda_loop(
+    env: Monitor, policy: Actor, phi: Features, w: Floats, alpha: Rate, rng: Rng, lam: float
+) -> None:
+    while env.has_budget():
+        s, done, z, v_old = env.reset(rng), False, np.zeros(len(w)), 0.0
+        while not done:
+            a = policy.act(s, rng)
+            s_next, r, terminated, truncated = env.step(s, a, rng)
+            v, v_next = phi.dot(w, s), 0.0 if terminated else phi.dot(w, s_next)
+            step = alpha.next(s)
+            fade(z, env.gamma * lam)
+            phi.add_to(z, step * (1 - phi.dot(z, s)), s)  # the Dutch trace
+            add_scaled(w, r + env.gamma * v_next - v_old, z)
+            phi.add_to(w, step * (v_old - v), s)
+            s, v_old, done = s_next, v_next, terminated or truncated
+
+
+@takes(PREDICTION | LINEAR)
+def true_online_td_lambda(
+    env: ContinuousEnvironment, policy: Any = None, *, lam: float = DEFAULT_LAM, **options: Any
+) -> LinearValueRun:
+    """Estimate the values of ``policy`` by true online TD(λ), in a table or with features.
+
+    After every step the weights are those that come of redoing the episode so far, with λ-returns
+    truncated at the present. That holds for any step sizes, and a step costs a few operations for
+    each weight. See :ref:`linear-options`.
+    """
+    lam = checks.fraction("lam", lam)
+    return linear_prediction(env, policy, **options).run(true_online_td_lambda_loop, lam=lam)

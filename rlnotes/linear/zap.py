@@ -3,21 +3,62 @@
 from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rlnotes.core import checks
+from rlnotes.core import checks, frames, limits
 from rlnotes.core.compilation import compiled
-from rlnotes.core.types import Rng
+from rlnotes.core.types import Floats, Ints, Rng
 from rlnotes.exact.bellman import backup
 from rlnotes.exact.termination import can_circle
-from rlnotes.linear.basis import BasisSetup, LinearControlRun, LinearQ
-from rlnotes.linear.gain import MatrixGain, matrix_gain
-from rlnotes.problems.environment import Environment, Problem
+from rlnotes.linear.features import Features, LinearEpsilonGreedy, dense, stored_features
+from rlnotes.linear.matrix_gain import MatrixGain, matrix_gain
+from rlnotes.linear.runs import LinearQRun
+from rlnotes.linear.td_lambda import fade
+from rlnotes.linear.weights import LINEAR, Weights, fused_records
+from rlnotes.problems.environment import Environment, Problem, as_problem
 from rlnotes.problems.mdp import MDP
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import CONTROL, Options, takes
 from rlnotes.running.schedules import Rate, Schedule, decay, step_size
-from rlnotes.tabular.setup import ControlSetup, takes_options
+from rlnotes.running.setup import Setup
+from rlnotes.tabular.support import untaken
+from rlnotes.tabular.value_table import initial_values
+
+
+class LinearControlRun(LinearQRun):
+    """Zap's :class:`LinearQRun`. Of all the weights that give ``q``, ``w`` is the shortest."""
+
+
+@compiled
+def zap_q_learning_loop(
+    env: Monitor,
+    behaviour: Actor,
+    greedy: LinearEpsilonGreedy,
+    phi: Features,
+    w: Floats,
+    gain: MatrixGain,
+    lam: float,
+    alpha: Rate,
+    beta: Rate,
+    rng: Rng,
+) -> None:
+    z, slope = np.zeros_like(w), np.zeros_like(w)
+    while env.has_budget():
+        s, done = env.reset(rng), False
+        z[:] = 0
+        while not done:
+            a = behaviour.act(s, rng)
+            s_next, r, terminated, truncated = env.step(s, a, rng)
+            best, discount = greedy.first_best(s_next), 0.0 if terminated else env.gamma
+            delta = r + discount * phi.dot(w, s_next, best) - phi.dot(w, s, a)
+            fade(z, lam * env.gamma)
+            phi.add_to(z, 1.0, s, a)  # z = γλz + φ(s, a)
+            slope[:] = 0
+            phi.add_to(slope, discount, s_next, best)
+            phi.add_to(slope, -1.0, s, a)
+            gain.average_in(z, slope, beta.next(s, a))  # Â += β (z slopeᵀ − Â)
+            gain.move(w, z, alpha.next(s, a) * delta)  # w −= α δ Â⁻¹ z
+            s, done = s_next, terminated or truncated
 
 
 def _power_of_time(power: float) -> Schedule:
@@ -25,51 +66,11 @@ def _power_of_time(power: float) -> Schedule:
     return decay(2**-power, rate=0.5, power=power, by="step")
 
 
-_HARMONIC = _power_of_time(1)
-
-
-@compiled
-def zap_q_learning_loop(
-    env: Monitor,
-    behaviour: Actor,
-    q: LinearQ,
-    gain: MatrixGain,
-    lam: float,
-    alpha: Rate,
-    beta: Rate,
-    rng: Rng,
-) -> None:
-    z, slope = np.zeros_like(q.w), np.zeros_like(q.w)
-    while env.has_budget():
-        s, done = env.reset(rng), False
-        z[:] = 0
-        while not done:
-            q.refresh_row(s)
-            a = behaviour.act(s, rng)
-            s_next, r, terminated, truncated = env.step(s, a, rng)
-            q.refresh_row(s_next)
-            best = np.argmax(q.table[s_next])
-            discount = 0.0 if terminated else env.gamma
-            delta = r + discount * q.table[s_next, best] - q.table[s, a]
-            for i in range(len(z)):
-                z[i] = lam * env.gamma * z[i] + q.phi[s, a, i]
-                slope[i] = discount * q.phi[s_next, best, i] - q.phi[s, a, i]
-            gain.average_in(z, slope, beta.next(s, a))  # Â += β (z slopeᵀ − Â)
-            gain.move(q.w, z, alpha.next(s, a) * delta)  # w −= α δ Â⁻¹ z
-            s, done = s_next, terminated or truncated
-
-
-@takes_options(ControlSetup)
+@takes(CONTROL | LINEAR, alpha=_power_of_time(1))
 def zap_q_learning(
-    env: Environment,
-    *,
-    features: ArrayLike | None = None,
-    lam: float = 0.0,
-    rho: float = 0.85,
-    alpha: float | Schedule = _HARMONIC,
-    **options: Any,
+    env: Environment, *, lam: float = 0.0, rho: float = 0.85, **options: Any
 ) -> LinearControlRun:
-    """Estimate the optimal action values by Zap Q(λ). See :ref:`learner-options`.
+    """Estimate the optimal action values by Zap Q(λ). See :ref:`linear-options`.
 
     A step costs about d² operations, for d features. Convergence is known for a table, λ = 0 and
     a fixed ``behaviour`` that keeps trying every action. The advantage is in the long run: where
@@ -78,33 +79,75 @@ def zap_q_learning(
     Args:
         env: An MDP, or your own :class:`Environment`. Its discount must be below 1, unless it is
             an MDP in which every policy terminates.
-        features: Shape (S, A, d), with d at most 2,000; by default, one for each entry of the
-            table. Those of terminal states and unavailable actions are not read. Only their span
-            matters, and ``initial`` is fitted to it by least squares.
         lam: The trace's decay λ, from 0 to 1.
         rho: The matrix is averaged with step (n + 1) ** -rho at step n. From 0.5 to 1.
+        features: At most 2,000 of them, counting each action's. Only their span matters.
+        initial: Action values, as for :func:`q_learning`, which are fitted to that span by least
+            squares; or a vector of weights.
         alpha: The weights' step size; by default 1 / (n + 1) at step n. Keep it below the
             matrix's step: a constant one soon exceeds that, and then rare pairs overshoot wildly.
-        **options: Those of :func:`q_learning`.
     """
-    lam = checks.fraction("lam", lam)
+    lam, problem = checks.fraction("lam", lam), as_problem(env)
     if not 0.5 <= checks.number("rho", rho) <= 1:
         raise ValueError(f"rho must be between 0.5 and 1, not {rho}")
-    setup = BasisSetup(env, features, alpha=alpha, **options)
-    if setup.problem.gamma == 1:
-        _require_every_policy_to_end(setup.problem)
-    q = setup.linear_q
-    # Â starts as minus the mean of φφᵀ over the live pairs, which is right at γ = 0.
-    gain = matrix_gain(len(q.w), scale=float(setup.live.sum()))
-    beta = step_size(_power_of_time(rho), setup.env.clock, setup.problem.shape)
-    zap_q_learning_loop(setup.env, setup.behaviour, q, gain, lam, setup.alpha, beta, setup.rng)
-    return setup.result()
-
-
-def _require_every_policy_to_end(problem: Problem) -> None:
-    """Newton's step evaluates the greedy policy, and at γ = 1 an endless one has no value."""
-    if not isinstance(problem, MDP) or can_circle(backup(problem), problem.available).any():
+    # Newton's step evaluates the greedy policy, and at γ = 1 an endless one has no value.
+    if problem.gamma == 1 and (
+        not isinstance(problem, MDP) or can_circle(backup(problem), problem.available).any()
+    ):
         raise ValueError(
             "at gamma = 1 Zap's matrix is singular for a policy that never ends, so it needs an "
             "MDP in which every policy does. Use a gamma below 1, as in mdp.replace(gamma=0.99)"
         )
+    weights = _Orthonormal(problem, options["features"], options["initial"])
+    setup = Setup(weights, Options(**options))
+    greedy = weights.policy(0.0, setup.env.clock)
+    if options["features"] is None and not setup.keeps_guess:
+        greedy.tabular.q[untaken(setup)] = -np.inf
+    # Â starts as minus the mean of φφᵀ over the live pairs, which is right at γ = 0.
+    gain = matrix_gain(len(weights.array), scale=float(weights.live.sum()))
+    beta = setup.step_size(_power_of_time(rho))
+    return setup.run(zap_q_learning_loop, greedy=greedy, gain=gain, lam=lam, beta=beta)
+
+
+class _Orthonormal(Weights):
+    """Weights that the loop sees in an orthonormal basis, which frees it from the features' units.
+
+    The pairs that count are the ``live`` ones: available, and not in a terminal state.
+    """
+
+    def __init__(self, problem: Problem, features: Any, initial: Any) -> None:
+        super().__init__(problem, features, True, None)
+        self.live = live = problem.available & ~problem.terminal[:, None]
+        d = int(live.sum()) if features is None else len(self.array)
+        checks.at_most("the number of weights", d, limits.MATRIX_SIDE, "pass fewer features=")
+        places, values = self.layout.entries()
+        rows = dense(places[live], values[live], len(self.array))
+        basis, self._to_weights = (np.eye(d), rows.T) if features is None else _orthonormal(rows)
+        if features is not None and np.ndim(initial) == 1 and not frames.is_pandas(initial):
+            initial = self.layout.values("initial", initial)
+        q, self.supplied = initial_values(problem, initial, pairs=True)
+        self.array, counts = basis.T @ q[live], np.zeros(live.size, np.int64)
+        counts[live.ravel()] = np.count_nonzero(basis, axis=1)
+        phi = stored_features(counts, basis.nonzero()[1], basis[basis != 0], basis.shape[1])
+        self.phi = phi._replace(per_pair=problem.n_actions)
+        self.phi.fuse.allow_for(np.inf)  # Newton's steps come back from any size
+
+    def step_size(self, given: Any, clock: Ints, name: str = "alpha") -> Rate:
+        return step_size(given, clock, self.problem.shape, name)
+
+    def result(self, setup: Setup) -> LinearControlRun:
+        records, w = fused_records(setup, self.phi.fuse), self._to_weights @ self.array
+        records["history"] = records["history"] @ self._to_weights.T
+        fields = self.fields(setup, w, records, q=self.layout.values("w", self.layout.shown(w)))
+        if self._one_hot:
+            fields["history"][:, ~self.problem.available] = -np.inf
+        return LinearControlRun(actions=self.problem.actions, **fields)
+
+
+def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:
+    """A basis for the columns, and the map from its weights to the shortest of theirs."""
+    # Without this, a feature in small units would pass for rounding error beside a large one.
+    units = np.where(rows.any(axis=0), np.abs(rows).max(axis=0), 1.0)
+    left, sizes, _ = np.linalg.svd(rows / units, full_matrices=False)
+    basis = left[:, sizes > sizes[0] * max(rows.shape) * np.finfo(float).eps]
+    return basis, np.linalg.pinv(basis.T @ rows, rtol=0)

@@ -1,25 +1,101 @@
-"""Dyna: act, learn a model, and plan in it between real steps."""
+"""Q-learning's update on steps drawn from a model: a given one, or in Dyna a learned one."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes.core import checks
-from rlnotes.core.compilation import compiled
-from rlnotes.core.types import Floats, Rng
-from rlnotes.planning.q_planning import q_update
+from rlnotes.core import checks, limits
+from rlnotes.core.compilation import compilable, compiled, inlined
+from rlnotes.core.sampling import uniform_index
+from rlnotes.core.types import Floats, Ints, Rng, Step
+from rlnotes.planning.sample_model import as_sample_model
 from rlnotes.planning.table_model import TableModel, table_model
 from rlnotes.problems.environment import Environment
 from rlnotes.problems.greedy import random_action
+from rlnotes.problems.guards import GuardedEnvironment
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import CONTROL, DEFAULT_ALPHA, RECORDING, REQUIRED, takes
 from rlnotes.running.runs import ControlRun
 from rlnotes.running.schedules import Rate
-from rlnotes.tabular.setup import ControlSetup, takes_options
+from rlnotes.running.setup import Noting
+from rlnotes.tabular.value_table import control
 
-DEFAULT_PLANNING_STEPS = 10
-_MOST_PLANNING_STEPS = 1_000_000
+
+@inlined
+def q_update(
+    q: Floats, s: int, a: int, outcome: tuple[int, float, bool], gamma: float, alpha: Rate
+) -> None:
+    s_next, r, terminated = outcome
+    target = r if terminated else r + gamma * max(q[s_next])
+    q[s, a] += alpha.next(s, a) * (target - q[s, a])
+
+
+@compiled
+def q_planning_loop(model: Monitor, states: Any, q: Floats, alpha: Rate, rng: Rng) -> None:
+    while model.has_budget():
+        s = states.any_state(rng)
+        a = random_action(q[s], rng)
+        s_next, r, terminated, _ = model.step(s, a, rng)
+        q_update(q, s, a, (s_next, r, terminated), model.gamma, alpha)
+
+
+@takes(RECORDING, steps=REQUIRED, alpha=DEFAULT_ALPHA)
+def q_planning(model: Environment, **options: Any) -> ControlRun:
+    """Estimate a model's optimal action values from ``steps`` draws at random pairs.
+
+    The options are those of :ref:`learner-options`. There are no episodes, so the record counts
+    the whole run as one. Your own class must be a :ref:`sample model <sample-models>`. Unless its
+    ``available_actions`` marks terminal states, it is asked only about states that it has been
+    seen to start in or go on from.
+    """
+    problem = as_sample_model(model)
+    setup = control(problem, max_steps=options["steps"], **options)  # no state traps a planner
+    setup.report_only_data()
+    watched = setup.env._replace(jumps=True)
+    states: Any = _Listed(np.flatnonzero(~problem.terminal))
+    if isinstance(problem, GuardedEnvironment) and not problem.terminal.any():
+        states = _Discovered(problem)
+        watched = watched._replace(inner=Noting(states, setup.tried))
+    watched.reset(setup.rng)
+    return setup.run(q_planning_loop, model=watched, states=states)
+
+
+@compilable
+class _Listed(NamedTuple):
+    states: Ints
+
+    def any_state(self, rng: Rng) -> int:
+        return self.states[uniform_index(len(self.states), rng)]
+
+
+class _Discovered:
+    """A reader's class and the states met so far. It may have no answer for an end or a wall."""
+
+    def __init__(self, env: GuardedEnvironment) -> None:
+        self._env = env
+        self._states: list[int] = []
+        self._met: set[int] = set()
+
+    def any_state(self, rng: Rng) -> int:
+        self.reset(rng)  # there may be first states that have not come up yet
+        return self._states[uniform_index(len(self._states), rng)]
+
+    def reset(self, rng: Rng) -> int:
+        return self._meet(self._env.reset(rng))
+
+    def step(self, s: int, a: int, rng: Rng) -> Step:
+        s_next, _, terminated, _ = answer = self._env.step(s, a, rng)
+        if not terminated:
+            self._meet(s_next)
+        return answer
+
+    def _meet(self, s: int) -> int:
+        if s not in self._met:
+            self._met.add(s)
+            self._states.append(s)
+        return s
 
 
 @compiled
@@ -40,13 +116,9 @@ def dyna_q_loop(
             s, done = s_next, terminated or truncated
 
 
-@takes_options(ControlSetup)
+@takes(CONTROL)
 def dyna_q(
-    env: Environment,
-    *,
-    planning_steps: int = DEFAULT_PLANNING_STEPS,
-    model: str = "counts",
-    **options: Any,
+    env: Environment, *, planning_steps: int = 10, model: str = "counts", **options: Any
 ) -> ControlRun:
     """Q-learning, with further updates on steps drawn from a learned model.
 
@@ -57,10 +129,9 @@ def dyna_q(
             pair's latest outcome: it follows a change at once, but is wrong if there is chance.
         **options: See :ref:`learner-options`. Budgets and records count real steps only.
     """
-    setup = ControlSetup(env, **options)
-    table, n = planning_options(setup, model, planning_steps)
-    dyna_q_loop(setup.env, setup.behaviour, setup.q, setup.alpha, table, n, setup.rng)
-    return setup.result()
+    n = checks.count("planning_steps", planning_steps, 0, limits.PLANNING_STEPS)
+    setup = control(env, **options)
+    return setup.run(dyna_q_loop, model=table_model(setup, model), n=n)
 
 
 @compiled
@@ -93,11 +164,11 @@ def dyna_q_plus_loop(
             s, done = s_next, terminated or truncated
 
 
-@takes_options(ControlSetup)
+@takes(CONTROL)
 def dyna_q_plus(
     env: Environment,
     *,
-    planning_steps: int = DEFAULT_PLANNING_STEPS,
+    planning_steps: int = 10,
     kappa: float = 1e-3,
     model: str = "counts",
     **options: Any,
@@ -108,19 +179,6 @@ def dyna_q_plus(
     the bonus, so they overestimate q*; the returns do not. ``kappa`` is in units of reward.
     Counts are slow to accept a change, so where moves are certain, prefer ``model="last"``.
     """
-    setup = ControlSetup(env, **options)
-    table, n = planning_options(setup, model, planning_steps)
-    kappa = checks.non_negative("kappa", kappa)
-    dyna_q_plus_loop(setup.env, setup.behaviour, setup.q, setup.alpha, table, n, kappa, setup.rng)
-    return setup.result()
-
-
-def planning_options(
-    setup: ControlSetup, model: str, planning_steps: int, least: int = 0
-) -> tuple[TableModel, int]:
-    """The empty model and the number of planning steps, checked."""
-    last_only = checks.one_of("model", model, ["counts", "last"]) == "last"
-    n = checks.count("planning_steps", planning_steps, least)
-    if n > _MOST_PLANNING_STEPS:
-        raise ValueError(f"planning_steps is {n:,}, and the limit is {_MOST_PLANNING_STEPS:,}")
-    return table_model(setup.env, setup.problem.shape, last_only=last_only), n
+    n = checks.count("planning_steps", planning_steps, 0, limits.PLANNING_STEPS)
+    setup, kappa = control(env, **options), checks.non_negative("kappa", kappa)
+    return setup.run(dyna_q_plus_loop, model=table_model(setup, model), n=n, kappa=kappa)

@@ -1,70 +1,54 @@
 """Empirical dynamic programming: value and policy iteration, with averages for expectations."""
 
-import itertools
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes.core import checks, stopping
-from rlnotes.core.compilation import compiled
-from rlnotes.core.labels import Labels
-from rlnotes.core.tables import ShownAsTable, Table
-from rlnotes.core.types import Floats, Ints, Rng, Seed
-from rlnotes.planning.generative import GenerativeModel, generative_model
+from rlnotes.core import checks, limits, stopping
+from rlnotes.core.compilation import compilable, compiled
+from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
 from rlnotes.planning.sample_model import as_sample_model
 from rlnotes.problems.environment import Environment, Problem
 from rlnotes.problems.greedy import greedy_policy
-from rlnotes.problems.policies import PolicyLike, policy_table
-from rlnotes.running.stacking import SHARED
-from rlnotes.tabular.initial import initial_values
+from rlnotes.problems.policies import PolicyLike, deterministic
+from rlnotes.running import time_limit
+from rlnotes.running.monitor import iterate
+from rlnotes.running.options import RECORDING, takes
+from rlnotes.running.runs import ControlRun
+from rlnotes.tabular.value_table import initial_values
 
-_MOST_CALLS = 10**9  # in one iteration, which cannot be interrupted
-_MOST_HISTORY_ENTRIES = 250_000_000
 _NEGLIGIBLE_DISCOUNT = 1e-3
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class EmpiricalRun(ShownAsTable):
-    """What empirical value iteration and empirical policy iteration return.
-
-    Attributes:
-        q: The last sampled look-ahead, shape (S, A), with ``-inf`` for an unavailable action.
-        history: With ``keep_history=True``, ``q`` after iteration 1, 2, ... Otherwise empty.
-        states: The state labels.
-        actions: The action labels.
-    """
-
-    q: Floats
-    history: Floats
-    states: Labels = field(metadata=SHARED)
-    actions: Labels = field(metadata=SHARED)
-
-    @property
-    def v(self) -> Floats:
-        """The highest action value in each state."""
-        return self.q.max(axis=-1)
-
-    @property
-    def policy(self) -> Ints:
-        """The index of the first greedy action in each state."""
-        return greedy_policy(self.q)
+class EmpiricalRun(ControlRun):
+    """A :class:`ControlRun` with no episodes, whose ``q`` is the last sampled look-ahead."""
 
     @property
     def policies(self) -> Ints:
-        """The same for each table in ``history``."""
+        """The greedy policy of each table in ``history``."""
         return greedy_policy(self.history)
 
-    def table(self) -> Table:
-        """The estimate, state by state."""
-        q = self.q.mean(axis=0) if self.q.ndim > 2 else self.q
-        columns = {f"q(·, {a})": q[:, i] for i, a in enumerate(self.actions)}
-        table = Table(columns, rows=self.states, corner="state")
-        if self.q.ndim > 2:
-            table.notes.append(f"mean of {len(self.q):,} runs")
-        return table
+
+@compilable
+class GenerativeModel(NamedTuple):
+    """What a sampled backup needs to know.
+
+    Attributes:
+        states: The states that are not terminal.
+        pairs: A row ``(s, a)`` for each action that is available in one of those.
+    """
+
+    inner: Any
+    gamma: float
+    available: Bools
+    states: Ints
+    pairs: Ints
+
+    def step(self, s: int, a: int, rng: Rng) -> Step:
+        """Draw one outcome of taking ``a`` in ``s``."""
+        stopping.heed()
+        return self.inner.step(s, a, rng)
 
 
 @compiled
@@ -115,14 +99,9 @@ def empirical_policy_iteration_loop(
         yield q
 
 
+@takes(RECORDING, initial=0.0)
 def empirical_value_iteration(
-    env: Environment,
-    *,
-    samples: int,
-    iterations: int,
-    initial: Any = 0.0,
-    keep_history: bool = False,
-    rng: Seed = None,
+    env: Environment, *, samples: int, iterations: int, **options: Any
 ) -> EmpiricalRun:
     """Value iteration that needs only a simulator. Its error settles at order 1/√samples.
 
@@ -133,18 +112,16 @@ def empirical_value_iteration(
         samples: The fresh draws for each state and action in each iteration. One iteration may
             make up to 10⁹ draws in all.
         iterations: The number of sweeps.
-        initial: The first values: a number, an array, or a dict by state.
-        keep_history: Whether to keep the table of every iteration.
-        rng: A seed or a Generator.
+        **options: See :ref:`learner-options`. ``initial`` gives the states' values.
     """
     problem, samples = as_sample_model(env), checks.count("samples", samples)
-    v = initial_values(problem, initial, (problem.n_states,))
-    model = generative_model(problem)
-    _require_affordable(len(model.pairs) * samples, "samples")
-    tables = empirical_value_iteration_loop(model, v, samples, checks.generator(rng))
-    return _run(problem, tables, iterations, keep_history)
+    v, _ = initial_values(problem, options["initial"], pairs=False)
+    model, rng = _generative(problem, samples, 0, "samples"), checks.generator(options["rng"])
+    tables = empirical_value_iteration_loop(model, v, samples, rng)
+    return _run(problem, tables, v[:, None], iterations, options["record_at"])
 
 
+@takes({"record_at": None, "rng": None})
 def empirical_policy_iteration(
     env: Environment,
     *,
@@ -153,8 +130,7 @@ def empirical_policy_iteration(
     rollouts: int | None = None,
     horizon: int | None = None,
     initial_policy: PolicyLike = None,
-    keep_history: bool = False,
-    rng: Seed = None,
+    **options: Any,
 ) -> EmpiricalRun:
     """Policy iteration that evaluates by rollouts and improves by a sampled look-ahead.
 
@@ -168,56 +144,32 @@ def empirical_policy_iteration(
     """
     problem, samples = as_sample_model(env), checks.count("samples", samples)
     rollouts = samples if rollouts is None else checks.count("rollouts", rollouts)
-    horizon = checks.count("horizon", _horizon(problem.gamma) if horizon is None else horizon)
-    policy = _deterministic(problem, initial_policy)
-    model = generative_model(problem)
-    calls = len(model.pairs) * samples + len(model.states) * rollouts * horizon
-    _require_affordable(calls, "samples, rollouts or horizon")
-    rng = checks.generator(rng)
-    tables = empirical_policy_iteration_loop(model, policy, samples, rollouts, horizon, rng)
-    return _run(problem, tables, iterations, keep_history)
-
-
-def _horizon(gamma: float) -> int:
-    if gamma == 1:
+    if horizon is None and problem.gamma == 1:
         raise ValueError("at gamma = 1 a rollout may never end, so give horizon=")
-    return 1 if gamma == 0 else math.ceil(math.log(_NEGLIGIBLE_DISCOUNT, gamma))
+    far = time_limit.horizon(problem.gamma, _NEGLIGIBLE_DISCOUNT)
+    horizon = checks.count("horizon", far if horizon is None else horizon)
+    policy = problem.available.argmax(axis=1)
+    if initial_policy is not None:
+        policy = deterministic("initial_policy", problem, initial_policy)
+    model = _generative(problem, samples, rollouts * horizon, "samples, rollouts or horizon")
+    rng = checks.generator(options["rng"])
+    tables = empirical_policy_iteration_loop(model, policy, samples, rollouts, horizon, rng)
+    return _run(problem, tables, 0.0, iterations, options["record_at"])
 
 
-def _deterministic(problem: Problem, policy: PolicyLike) -> Ints:
-    if policy is None:
-        return problem.available.argmax(axis=1)
-    table = policy_table(problem, policy)
-    for s in np.flatnonzero(table.max(axis=1) < 1)[:1]:
-        raise ValueError(
-            f"initial_policy must be deterministic, but mixes in state {problem.states[s]!r}"
-        )
-    return table.argmax(axis=1)
-
-
-def _require_affordable(calls: int, culprits: str) -> None:
-    if calls > _MOST_CALLS:
-        raise ValueError(
-            f"one iteration could take {calls:,} draws, and the limit is {_MOST_CALLS:,}; "
-            f"lower {culprits}"
-        )
+def _generative(problem: Problem, per_pair: int, per_state: int, culprits: str) -> GenerativeModel:
+    """``problem`` made ready for iterations that take so many draws."""
+    pairs = np.ascontiguousarray(np.argwhere(problem.available & ~problem.terminal[:, None]))
+    states = np.flatnonzero(~problem.terminal)
+    draws = len(pairs) * per_pair + len(states) * per_state
+    checks.at_most("the number of draws in one iteration", draws, limits.STEPS, f"lower {culprits}")
+    problem.reset(np.random.default_rng(0))  # a reader's step may need what reset sets up
+    return GenerativeModel(problem.simulator, problem.gamma, problem.available, states, pairs)
 
 
 def _run(
-    problem: Problem, tables: Iterator[Floats], iterations: int, keep_history: bool
+    problem: Problem, tables: Iterator[Floats], guess: Any, iterations: int, record_at: Any
 ) -> EmpiricalRun:
-    iterations = checks.count("iterations", iterations, most=_MOST_CALLS)
-    kept = iterations if checks.flag("keep_history", keep_history) else 0
-    if (entries := kept * problem.available.size) > _MOST_HISTORY_ENTRIES:
-        raise ValueError(
-            f"keep_history asks for {entries:,} numbers, and the limit is {_MOST_HISTORY_ENTRIES:,}"
-        )
-    history = np.empty((kept, *problem.shape))
-    with np.errstate(over="ignore", invalid="ignore"):
-        for k, q in enumerate(itertools.islice(tables, iterations)):
-            stopping.heed()
-            if not np.isfinite(q[problem.available]).all():
-                raise ValueError("the estimates overflowed: scale the rewards down")
-            if keep_history:
-                history[k] = q
-    return EmpiricalRun(q, history, problem.states, problem.actions)
+    first = np.where(problem.available, guess, -np.inf)
+    q, records = iterate(tables, first, iterations, record_at, "scale the rewards down")
+    return EmpiricalRun(q, problem.actions, np.isfinite(q), states=problem.states, **records)

@@ -1,52 +1,36 @@
 """Empirical value iteration for real-valued states, with a fitted function for the table."""
 
-import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlnotes.core import checks, stopping
-from rlnotes.core.tables import ShownAsTable, Table
+from rlnotes.core import checks, limits
+from rlnotes.core.labels import Labels
 from rlnotes.core.types import Floats, Rng, Seed
-
-_MOST_DRAWS = 10_000_000  # in one iteration, which holds them all in memory
-
-
-class ArraySimulator(Protocol):
-    """A problem with real states and actions, whose ``step`` works entry by entry on arrays."""
-
-    @property
-    def gamma(self) -> float:
-        """The discount."""
-
-    def step(self, s: Floats, a: Floats, rng: Rng) -> tuple[Any, Any, Any, Any]:
-        """Draw ``(next state, reward, terminated, truncated)`` for each entry."""
+from rlnotes.problems.environment import ContinuousEnvironment, is_continuous
+from rlnotes.problems.guards import require_members
+from rlnotes.running.monitor import iterate
+from rlnotes.running.results import Rows
+from rlnotes.running.runs import Run
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class FittedRun(ShownAsTable):
-    """What fitted value iteration returns. The value of ``s`` is ``features(s) @ weights``.
+class FittedRun(Run):
+    """A :class:`Run` with no episodes, whose ``history`` holds weights.
 
     Attributes:
-        weights: The last weights, shape (d,).
-        history: The weights after iteration 1, 2, ...
+        w: The last weights, shape (d,). The value of ``s`` is ``features(s) @ w``.
     """
 
-    weights: Floats
-    history: Floats
+    w: Floats
+    _views = ("feature",)
 
-    def table(self) -> Table:
-        """The weight of each feature."""
-        if self.weights.ndim > 1:
-            return Table({"mean weight": self.weights.mean(axis=0)}, corner="feature")
-        return Table({"weight": self.weights}, corner="feature")
+    def _by_feature(self) -> Rows:
+        return range(self.w.shape[-1]), {"w": self.w}
 
 
 def fitted_value_iteration_loop(
-    env: ArraySimulator,
+    env: ContinuousEnvironment,
     features: Callable[[Floats], Floats],
     states: Floats,
     actions: Floats,
@@ -55,23 +39,24 @@ def fitted_value_iteration_loop(
 ) -> Iterator[Floats]:
     s, a, _ = np.meshgrid(states, actions, range(samples), indexing="ij")
     design = features(states)
-    weights = np.zeros(design.shape[1])
+    w = np.zeros(design.shape[1])
     while True:
         s_next, r, terminated, _ = env.step(s, a, rng)
-        targets = r + env.gamma * np.where(terminated, 0, features(s_next) @ weights)
+        targets = r + env.gamma * np.where(terminated, 0, features(s_next) @ w)
         backed_up = targets.mean(axis=2).max(axis=1)
-        weights = np.linalg.lstsq(design, backed_up, rcond=None)[0]
-        yield weights
+        w = np.linalg.lstsq(design, backed_up, rcond=None)[0]
+        yield w
 
 
 def fitted_value_iteration(
-    env: ArraySimulator,
+    env: ContinuousEnvironment,
     features: Callable[[Floats], Floats],
     *,
     states: ArrayLike,
     actions: ArrayLike,
     samples: int,
     iterations: int,
+    record_at: ArrayLike | None = None,
     rng: Seed = None,
 ) -> FittedRun:
     """Back up a few states by sampling, fit their values by least squares, and repeat.
@@ -87,11 +72,11 @@ def fitted_value_iteration(
         samples: The fresh draws for each state and action in each iteration. One iteration may
             make up to 10⁷ draws in all.
         iterations: The number of fits, starting from weights of 0.
+        record_at: The iterations after which to keep the weights; by default 1, 2, 3, ...
         rng: A seed or a Generator.
     """
-    if isinstance(env, type):
-        raise ValueError(f"pass an instance, {env.__name__}(), rather than the class itself")
-    if hasattr(env, "n_states") or not (hasattr(env, "gamma") and hasattr(env, "step")):
+    require_members(env)
+    if not is_continuous(env) or not (hasattr(env, "gamma") and hasattr(env, "step")):
         raise ValueError(
             "env must have real-valued states, a gamma and a step, as rl.envs.LinearQuadratic() "
             "does; for a finite problem use rl.empirical_value_iteration"
@@ -99,24 +84,15 @@ def fitted_value_iteration(
     checks.fraction("gamma", env.gamma)
     points, choices = _numbers("states", states), _numbers("actions", actions)
     samples = checks.count("samples", samples)
-    iterations = checks.count("iterations", iterations, most=_MOST_DRAWS)
-    if (draws := len(points) * len(choices) * samples) > _MOST_DRAWS:
-        raise ValueError(f"one iteration takes {draws:,} draws, and the limit is {_MOST_DRAWS:,}")
-    _check_features(features, points)
-    history: list[Floats] = []
-    fits = fitted_value_iteration_loop(
-        env, features, points, choices, samples, checks.generator(rng)
-    )
-    with np.errstate(over="ignore", invalid="ignore"):
-        for weights in itertools.islice(fits, iterations):
-            stopping.heed()
-            if not np.isfinite(weights).all():
-                raise ValueError(
-                    f"the weights are not finite after iteration {len(history) + 1}: the fit has "
-                    "diverged, or step or features gave a value that is not finite"
-                )
-            history.append(weights)
-    return FittedRun(history[-1], np.array(history))
+    iterations = checks.count("iterations", iterations, most=limits.KEPT_STEPS)
+    draws = len(points) * len(choices) * samples
+    checks.at_most("the number of draws in one iteration", draws, limits.KEPT_STEPS)
+    first, rng = np.zeros(_count_features(features, points)), checks.generator(rng)
+    fits = fitted_value_iteration_loop(env, features, points, choices, samples, rng)
+    times = np.arange(1, iterations + 1) if record_at is None else record_at
+    fault = "the fit has diverged, or step or features gave a value that is not finite"
+    w, records = iterate(fits, first, iterations, times, fault)
+    return FittedRun(w, states=Labels([], "state"), **records)
 
 
 def _numbers(name: str, values: ArrayLike) -> Floats:
@@ -126,7 +102,7 @@ def _numbers(name: str, values: ArrayLike) -> Floats:
     return array
 
 
-def _check_features(features: Callable[[Floats], Floats], states: Floats) -> None:
+def _count_features(features: Callable[[Floats], Floats], states: Floats) -> int:
     if not callable(features):
         raise ValueError("features must be a function of an array of states")
     for given in (states.reshape(-1, 1, 1), states):
@@ -144,3 +120,4 @@ def _check_features(features: Callable[[Floats], Floats], states: Floats) -> Non
             f"these states determine only {rank} of the {design.shape[1]} weights; "
             "add states or drop features"
         )
+    return design.shape[1]

@@ -1,32 +1,37 @@
-"""Learn a model by counting transitions."""
+"""Learn a model by counting transitions: along a path, or equally often from every pair."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import field
+from typing import Any
 
 import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.compilation import compiled
 from rlnotes.core.labels import Labels
-from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.core.types import Bools, Ints, Rng, Seed
 from rlnotes.planning.table_model import OUTCOMES, TableModel, table_model
 from rlnotes.problems.environment import Environment, Problem, as_problem
-from rlnotes.problems.episodes import Episode
 from rlnotes.problems.fitted_mdp import FittedMDP
-from rlnotes.problems.mdp import MDP
+from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.outcomes import Outcomes
 from rlnotes.problems.policies import PolicyLike, uniform_policy
 from rlnotes.running.acting import Actor
-from rlnotes.running.evidence import informative, unknown_future, with_known_outcomes
-from rlnotes.running.monitor import Monitor, episode_records
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import SAMPLING, takes
+from rlnotes.running.results import Result, Rows
 from rlnotes.running.stacking import SHARED
-from rlnotes.tabular.setup import ControlSetup
-from rlnotes.tabular.support import STRAY, has_few_strays, supported
+from rlnotes.tabular.support import (
+    STRAY,
+    has_few_strays,
+    informative,
+    supported,
+    unknown_future,
+    with_known_outcomes,
+)
+from rlnotes.tabular.value_table import control
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class LearnedModel(ShownAsTable):
+class LearnedModel(Result):
     """What :func:`learn_model` counted. After ``repeat``, ``mdp`` is a list.
 
     Attributes:
@@ -41,14 +46,8 @@ class LearnedModel(ShownAsTable):
     states: Labels = field(metadata=SHARED)
     actions: Labels = field(metadata=SHARED)
 
-    def table(self) -> Table:
-        """The visits, state by state."""
-        visits = self.visits if self.visits.ndim == 2 else self.visits.mean(axis=0)
-        columns = {f"n(·, {a})": visits[:, i] for i, a in enumerate(self.actions)}
-        table = Table(columns, rows=self.states, corner="state")
-        if self.visits.ndim > 2:
-            table.notes.append(f"mean of {len(self.visits):,} runs")
-        return table
+    def _by_state(self) -> Rows:
+        return self.states, {"n": self.visits}
 
 
 @compiled
@@ -65,16 +64,9 @@ def learn_model_loop(
             s, done = s_next, terminated or truncated
 
 
+@takes(SAMPLING, experience=None)
 def learn_model(
-    env: Environment,
-    behaviour: PolicyLike = None,
-    *,
-    episodes: int | None = None,
-    steps: int | None = None,
-    experience: Iterable[Episode] | None = None,
-    max_steps: int | None = None,
-    untried: float | None = None,
-    rng: Seed = None,
+    env: Environment, behaviour: PolicyLike = None, *, untried: float | None = None, **options: Any
 ) -> LearnedModel:
     """Follow ``behaviour`` and fit the MDP whose probabilities are the observed frequencies.
 
@@ -89,29 +81,17 @@ def learn_model(
     Args:
         env: An MDP, or your own :class:`Environment`.
         behaviour: The policy to follow; by default uniform over the available actions.
-        episodes: As in :ref:`learner-options`.
-        steps: Likewise.
-        experience: Likewise.
-        max_steps: Likewise.
         untried: A guess at the value of a pair that was never tried, which then stays available:
             it pays this and ends the episode, and every step counts. A high value makes a planner
             seek the unknown.
-        rng: A seed or a Generator.
+        **options: See :ref:`learner-options`.
     """
     problem = as_problem(env)
     guess = None if untried is None else checks.number("untried", untried)
-    setup = ControlSetup(
-        problem,
-        behaviour=uniform_policy(problem) if behaviour is None else behaviour,
-        episodes=episodes,
-        steps=steps,
-        experience=experience,
-        max_steps=max_steps,
-        rng=rng,
-    )
-    model = table_model(setup.env, problem.shape)
-    starts = np.zeros(problem.n_states, dtype=np.int64)
-    learn_model_loop(setup.env, setup.behaviour, model, starts, setup.rng)
+    behaviour = uniform_policy(problem) if behaviour is None else behaviour
+    setup = control(problem, behaviour=behaviour, **options)
+    model, starts = table_model(setup), np.zeros(problem.n_states, dtype=np.int64)
+    setup.call(learn_model_loop, model=model, starts=starts)
     seen = _counted_outcomes(model)
     known = problem.available.copy()
     if guess is None:
@@ -123,7 +103,7 @@ def learn_model(
     if guess is None:
         unknown, ends = ~counts.any(axis=1), setup.ends()
         blank[~unknown], known[ends] = False, True
-        longest = episode_records(setup.env)["lengths"].max()
+        longest = setup.records()["lengths"].max()
         horizon = longest if problem.gamma == 1 else 1 / (1 - problem.gamma)
         worst = seen.per_pair(seen.probability * seen.reward, problem.shape).min(initial=0)
         worth[seen.next_state[~seen.terminated & ~ends[seen.next_state]]] = worst * horizon
@@ -146,7 +126,7 @@ def _kept_to_data(seen: Outcomes, problem: Problem) -> tuple[Outcomes, Bools]:
     """The outcomes of the pairs that the model offers, and which of those pairs have values."""
     shape, gamma = problem.shape, problem.gamma
     kept = seen.select(with_known_outcomes(seen, shape, gamma))
-    cut = ~informative(seen.state, seen.next_state, seen.terminated, gamma)
+    cut = ~informative(seen, gamma)
     cuts, counts = (seen.per_pair(n, shape) for n in (seen.probability * cut, seen.probability))
     known = supported(kept, shape, gamma, followed=cuts != 1)  # a planner can go round a stray
     doubtful = not known.any() or (~known & (cuts > 1) & (cuts < counts)).any()
@@ -160,3 +140,28 @@ def _counted_outcomes(model: TableModel) -> Outcomes:
     used = slice(model.sizes[OUTCOMES])
     columns = model.state, model.action, model.next_state, model.counts, model.reward
     return Outcomes._make(column[used] for column in (*columns, model.terminated))
+
+
+def sampled_model(mdp: MDP, samples: int, *, rng: Seed = None) -> MDP:
+    """Try every available pair ``samples`` times, and return the MDP of the observed frequencies.
+
+    Only the counts are drawn, so a billion samples take no longer than ten. To learn from a path,
+    or from your own class, use :func:`learn_model`.
+
+    Args:
+        mdp: The true problem. The result keeps its labels, discount, start and terminal states.
+        samples: How many outcomes to draw for each pair.
+        rng: A seed or a Generator.
+    """
+    o = require_mdp(mdp).outcomes
+    samples, generator = checks.count("samples", samples), checks.generator(rng)
+    next_pair = np.flatnonzero(np.diff(o.state * mdp.n_actions + o.action)) + 1
+    counts = [generator.multinomial(samples, law) for law in np.split(o.probability, next_pair)]
+    return MDP(
+        o._replace(probability=np.concatenate(counts) / samples),
+        mdp.states,
+        mdp.actions,
+        gamma=mdp.gamma,
+        start=mdp.start,
+        terminal=mdp.terminal,
+    )

@@ -1,19 +1,48 @@
 """Prioritized sweeping: plan where the table disagrees most with the model."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
-from rlnotes.core import checks
-from rlnotes.core.compilation import compiled
+import numpy as np
+
+from rlnotes.core import checks, limits
+from rlnotes.core.compilation import compilable, compiled
 from rlnotes.core.types import Floats, Rng
-from rlnotes.planning.dyna import DEFAULT_PLANNING_STEPS, planning_options
-from rlnotes.planning.pair_queue import PairQueue, pair_queue
-from rlnotes.planning.table_model import NONE, TableModel
+from rlnotes.planning.table_model import NONE, TableModel, table_model
 from rlnotes.problems.environment import Environment
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import CONTROL, takes
 from rlnotes.running.runs import ControlRun
-from rlnotes.running.schedules import Rate, Schedule
-from rlnotes.tabular.setup import ControlSetup, takes_options
+from rlnotes.running.schedules import Rate
+from rlnotes.tabular.value_table import control
+
+
+@compilable
+class PairQueue(NamedTuple):
+    """A tournament: entry i holds the larger of 2i and 2i + 1. The pairs are the second half."""
+
+    n_actions: int
+    threshold: float
+    priorities: Floats
+
+    def is_empty(self) -> bool:
+        """Whether no priority is above the threshold."""
+        return not self.priorities[1] > self.threshold
+
+    def most_urgent(self) -> tuple[int, int]:
+        """A pair of the highest priority."""
+        i, n_pairs = 1, len(self.priorities) // 2
+        while i < n_pairs:
+            i = 2 * i if self.priorities[2 * i] >= self.priorities[2 * i + 1] else 2 * i + 1
+        return divmod(i - n_pairs, self.n_actions)
+
+    def set_priority(self, s: int, a: int, priority: float) -> None:
+        """Replace the priority of a pair."""
+        i = len(self.priorities) // 2 + s * self.n_actions + a
+        self.priorities[i] = priority
+        while i > 1:
+            i //= 2
+            self.priorities[i] = max(self.priorities[2 * i], self.priorities[2 * i + 1])
 
 
 @compiled
@@ -53,14 +82,13 @@ def prioritized_sweeping_loop(
             s, done = s_next, terminated or truncated
 
 
-@takes_options(ControlSetup)
+@takes(CONTROL, alpha=1.0)
 def prioritized_sweeping(
     env: Environment,
     *,
-    planning_steps: int = DEFAULT_PLANNING_STEPS,
+    planning_steps: int = 10,
     threshold: float = 0.0,
     model: str = "counts",
-    alpha: float | Schedule = 1.0,
     **options: Any,
 ) -> ControlRun:
     """Learn a model, and update the pairs whose error under it is largest.
@@ -73,10 +101,7 @@ def prioritized_sweeping(
         alpha: The step size. A target is a mean over the model's outcomes, so 1 is safe.
         **options: See :ref:`learner-options`.
     """
-    setup = ControlSetup(env, alpha=alpha, **options)
-    table, n = planning_options(setup, model, planning_steps, least=1)
-    queue = pair_queue(setup.problem.shape, checks.non_negative("threshold", threshold))
-    prioritized_sweeping_loop(
-        setup.env, setup.behaviour, setup.q, setup.alpha, table, queue, n, setup.rng
-    )
-    return setup.result()
+    n = checks.count("planning_steps", planning_steps, 1, limits.PLANNING_STEPS)
+    setup, threshold = control(env, **options), checks.non_negative("threshold", threshold)
+    queue = PairQueue(setup.problem.n_actions, threshold, np.zeros(2 * setup.tried.size))
+    return setup.run(prioritized_sweeping_loop, model=table_model(setup, model), queue=queue, n=n)

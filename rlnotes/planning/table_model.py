@@ -4,18 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable
 from rlnotes.core.sampling import uniform_index
 from rlnotes.core.types import Bools, Floats, Ints, Rng
 from rlnotes.problems.greedy import random_at_least
-from rlnotes.problems.outcomes import Simulator
-from rlnotes.running.evidence import Noting
-from rlnotes.running.monitor import Monitor
+from rlnotes.problems.mdp import MDP
 from rlnotes.running.schedules import STEPS
+from rlnotes.running.setup import Setup
 
 NONE = -1
 OUTCOMES, STATES = 0, 1  # positions in ``sizes``
-_MOST_OUTCOMES = 20_000_000
 
 
 @compilable
@@ -103,32 +102,17 @@ class TableModel(NamedTuple):
         return i
 
 
-def table_model(env: Monitor, shape: tuple[int, int], *, last_only: bool = False) -> TableModel:
-    """An empty model with room for all that a run on ``env`` can see."""
-    n_states, n_actions = shape
-    if isinstance(env.inner, Noting) and isinstance(env.inner.inner, Simulator):
-        room = len(env.inner.inner.reward)
+def table_model(setup: Setup, kind: str = "counts") -> TableModel:
+    """An empty model, of a ``kind`` that ``dyna_q`` offers, with room for all that a run sees."""
+    last_only = checks.one_of("model", kind, ["counts", "last"]) == "last"
+    env, problem = setup.env, setup.problem
+    if isinstance(problem, MDP) and setup.playback is None:
+        room = len(problem.outcomes.state)
     else:
         longest = env.limit.most if env.limit.quiet else env.limit.least
         steps = env.budget if env.unit == STEPS else env.budget * longest
-        room = min(steps, 2 * n_states**2 * n_actions, _MOST_OUTCOMES)
-
-    def integers(size: int | tuple[int, int]) -> Ints:
-        return np.zeros(size, dtype=np.int64)
-
-    return TableModel(
-        last_only,
-        sizes=integers(2),
-        visits=integers(shape),
-        states_acted_in=integers(n_states),
-        first_from=integers(shape) + NONE,
-        first_into=integers(n_states) + NONE,
-        next_from=integers(room),
-        next_into=integers(room),
-        state=integers(room),
-        action=integers(room),
-        next_state=integers(room),
-        counts=integers(room),
-        reward=np.zeros(room),
-        terminated=np.zeros(room, dtype=bool),
-    )
+        room = min(steps, 2 * problem.n_states * setup.tried.size, limits.BUILT_OUTCOMES)
+    tallies = (np.zeros(shape, np.int64) for shape in (2, problem.shape, problem.n_states))
+    heads = np.full(problem.shape, NONE), np.full(problem.n_states, NONE)
+    outcomes = *np.zeros((6, room), np.int64), np.zeros(room), np.zeros(room, dtype=bool)
+    return TableModel._make([last_only, *tallies, *heads, *outcomes])

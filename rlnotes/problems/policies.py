@@ -8,17 +8,15 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlnotes.core import checks, frames
+from rlnotes.core import checks, frames, limits
 from rlnotes.core.labels import Labels
-from rlnotes.core.types import Bools, Floats, Label
+from rlnotes.core.types import Bools, Floats, Ints, Label
 from rlnotes.problems.environment import Environment, Problem, as_problem
 from rlnotes.problems.greedy import greedy_mask
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.transition_rows import is_blank
 
 PolicyLike: TypeAlias = Mapping[Any, Any] | ArrayLike | None
-
-_MOST_POLICIES = 1_000_000
 
 
 def policy_table(env: Environment | Problem, policy: PolicyLike) -> Floats:
@@ -158,9 +156,9 @@ def deterministic_policies(env: Environment) -> Iterator[dict[Label, Label]]:
         for s in np.flatnonzero(~problem.terminal)
     }
     digits = sum(math.log10(len(actions)) for actions in choices.values())
-    if digits > math.log10(_MOST_POLICIES) + 1e-9:
+    if digits > math.log10(limits.LISTED) + 1e-9:
         raise ValueError(
-            f"there are about 10^{digits:.0f} policies, and the limit is {_MOST_POLICIES:,}"
+            f"there are about 10^{digits:.0f} policies, and the limit is {limits.LISTED:,}"
         )
     return (dict(zip(choices, p, strict=True)) for p in itertools.product(*choices.values()))
 
@@ -174,3 +172,11 @@ def softmax_policy(q: ArrayLike, tau: float) -> Floats:
     with np.errstate(over="ignore"):  # an exponent of -inf gives the right weight
         weights = np.exp((values - values.max(axis=-1, keepdims=True)) / tau)
     return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def deterministic(name: str, problem: Problem, policy: PolicyLike) -> Ints:
+    """The action indices of a policy in any form, which must not mix."""
+    table = policy_table(problem, policy)
+    for s in np.flatnonzero(table.max(axis=1) < 1)[:1]:
+        raise ValueError(f"{name} must be deterministic, but mixes in state {problem.states[s]!r}")
+    return table.argmax(axis=1)

@@ -1,27 +1,27 @@
 """Policies as a running loop sees them: they pick actions and average action values."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from rlnotes.core.compilation import compilable, inlined
+from rlnotes.core import checks
+from rlnotes.core.compilation import compilable
+from rlnotes.core.labels import plain
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Bools, Floats, Rng
 from rlnotes.problems.greedy import greedy_action, random_action, tie_threshold
-from rlnotes.problems.masks import among
+from rlnotes.problems.guards import RealValued
+from rlnotes.problems.policies import policy_table
 from rlnotes.running.schedules import Rate
 
 
 class Actor(Protocol):
-    """Anything that picks actions."""
-
     def act(self, s: int, rng: Rng) -> int:
         """Draw an action for state ``s``."""
 
 
 class Policy(Actor, Protocol):
-    """An actor that also knows its own probabilities."""
-
     def average(self, q: Floats, s: int) -> float:
         """The mean of ``q[s]`` under the policy's probabilities in ``s``."""
 
@@ -30,8 +30,6 @@ class Policy(Actor, Protocol):
 
 
 class Behaviour(Protocol):
-    """Anything that picks actions and says how likely each pick was."""
-
     def act_with_probability(self, s: int, rng: Rng) -> tuple[int, float]:
         """Draw an action for state ``s``, and give the probability that it had."""
 
@@ -44,7 +42,6 @@ class FixedPolicy(NamedTuple):
     cumulative: Floats
 
     def act(self, s: int, rng: Rng) -> int:
-        """Draw an action for state ``s``."""
         return draw(self.cumulative[s], 0, self.cumulative.shape[1] - 1, rng)
 
     def average(self, q: Floats, s: int) -> float:
@@ -58,7 +55,6 @@ class FixedPolicy(NamedTuple):
         return total / weight
 
     def probability(self, s: int, a: int) -> float:
-        """The chance of ``a`` in ``s``."""
         return self.probabilities[s, a]
 
 
@@ -92,49 +88,84 @@ class EpsilonGreedy(NamedTuple):
         return epsilon * total / n_available + (1 - epsilon) * max(q[s])
 
     def probability(self, s: int, a: int) -> float:
-        """The chance that the next choice in ``s`` is ``a``."""
-        return _epsilon_greedy_probability(self.q[s], a, self.epsilon.peek(s))
+        return self.chance_at(s, a, self.epsilon.peek(s))
+
+    def chance_at(self, s: int, a: int, epsilon: float) -> float:
+        values = self.q[s]
+        threshold, n_available, n_best = tie_threshold(max(values)), 0, 0
+        for value in values:
+            n_available += 1 if value > -np.inf else 0
+            n_best += 1 if value >= threshold else 0
+        exploring = epsilon / n_available if values[a] > -np.inf else 0.0
+        return exploring + ((1 - epsilon) / n_best if values[a] >= threshold else 0.0)
 
     def act_with_probability(self, s: int, rng: Rng) -> tuple[int, float]:
-        """Draw an action for state ``s``, and give the probability that it had."""
         epsilon = self.epsilon.peek(s)  # acting may move the schedule on
         a = self.act(s, rng)
-        return a, _epsilon_greedy_probability(self.q[s], a, epsilon)
+        return a, self.chance_at(s, a, epsilon)
 
 
-@inlined
-def _epsilon_greedy_probability(values: Floats, a: int, epsilon: float) -> float:
-    threshold, n_available, n_best = tie_threshold(max(values)), 0, 0
-    for value in values:
-        n_available += 1 if value > -np.inf else 0
-        n_best += 1 if value >= threshold else 0
-    exploring = epsilon / n_available if values[a] > -np.inf else 0.0
-    return exploring + ((1 - epsilon) / n_best if values[a] >= threshold else 0.0)
+class FunctionPolicy:
+    """A reader's function from a real-valued state to an action's index, or to probabilities."""
+
+    def __init__(self, problem: RealValued, function: Callable[[Any], Any]) -> None:
+        self._problem, self._function = problem, function
+        self._allowed: dict[int, Bools] = {}
+        problem.listeners.append(self._allowed.__setitem__)
+
+    def act(self, s: int, rng: Rng) -> int:
+        return fixed_policy(self._chances(s)[None]).act(0, rng)
+
+    def probability(self, s: int, a: int) -> float:
+        return self._chances(s)[a]
+
+    def _chances(self, s: int) -> Floats:
+        state = self._problem.state(s)
+        chances = _read_choice(self._function(state), self._problem.n_actions)
+        return _among(self._allowed[s], chances, state) if s in self._allowed else chances
 
 
-@compilable
-class FixedBehaviour(NamedTuple):
-    """An ``actor``, live or recorded, whose actions are known to come from ``policy``."""
-
-    actor: Actor
-    policy: Policy
-
-    def act_with_probability(self, s: int, rng: Rng) -> tuple[int, float]:
-        """The actor's action in ``s``, and the probability that it had."""
-        a = self.actor.act(s, rng)
-        return a, self.policy.probability(s, a)
-
-
-def obeying(problem: Any, table: Floats) -> FixedPolicy:
-    """The actor for a checked table of probabilities, kept to the actions that masks allow."""
-    policy = fixed_policy(table)
+def following(problem: Any, policy: Any) -> Any:
+    """The actor for a fixed policy in any form, kept to the actions that masks allow."""
+    if isinstance(problem, RealValued):
+        return _following_points(problem, policy)
+    actor = fixed_policy(policy_table(problem, policy))
 
     def narrow(s: int, allowed: Bools) -> None:
-        chances = among(allowed, table[s], problem.states[s])
-        policy.probabilities[s], policy.cumulative[s] = (
-            row[0] for row in fixed_policy(chances[None])
-        )
+        row = fixed_policy(_among(allowed, actor.probabilities[s], problem.states[s])[None])
+        actor.probabilities[s], actor.cumulative[s] = row.probabilities[0], row.cumulative[0]
 
-    if masks := getattr(problem, "masks", None):
-        masks.listen(narrow)
-    return policy
+    getattr(problem, "listeners", []).append(narrow)
+    return actor
+
+
+def _following_points(problem: RealValued, policy: Any) -> FixedPolicy | FunctionPolicy:
+    """For a function of the state, or for one choice that holds in every state."""
+    if callable(policy):
+        return FunctionPolicy(problem, policy)
+    if policy is None and problem.n_actions > 1:
+        raise ValueError(
+            "give a policy: a function from a state to an action's index or to probabilities"
+        )
+    chances = _read_choice(0 if policy is None else policy, problem.n_actions)
+    if problem.has_masks:
+        return FunctionPolicy(problem, lambda _: chances)
+    return FixedPolicy._make(np.broadcast_to(x, problem.shape) for x in fixed_policy(chances[None]))
+
+
+def _read_choice(choice: Any, n_actions: int) -> Floats:
+    if np.ndim(choice) == 0:
+        choice = plain(choice)  # a comparison in NumPy gives its own kind of bool
+        return np.eye(1, n_actions, checks.index("the policy's action", choice, n_actions))[0]
+    chances = checks.floats("the policy's probabilities", choice)
+    if chances.shape != (n_actions,):
+        raise ValueError(f"the policy must give {n_actions} probabilities, not {choice!r}")
+    return checks.distributions(chances[None], lambda _: "the policy")[0]
+
+
+def _among(allowed: Bools, chances: Floats, state: Any) -> Floats:
+    if not chances[allowed].any():
+        raise ValueError(
+            f'in state {state!r} the policy takes only actions that info["action_mask"] forbids'
+        )
+    return chances * allowed / chances[allowed].sum()

@@ -1,22 +1,22 @@
 """The bookkeeping around a learning loop: its budget, its time limit and its records."""
 
+import itertools
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rlnotes.core import checks, stopping
+from rlnotes.core import checks, limits, stopping
 from rlnotes.core.compilation import compilable
 from rlnotes.core.pages import blank_pages, line_of, new_line, whole_columns
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
+from rlnotes.problems.guards import GuardedEnvironment
+from rlnotes.running.options import Options
 from rlnotes.running.schedules import EPISODES, STEPS
 from rlnotes.running.time_limit import TimeLimit, WatchForChance, chosen_limit, default_limit
 
 _SNAPSHOTS, _RUNNING = 2, 3  # the clock's entries after STEPS and EPISODES
 _NEVER = np.array([np.iinfo(np.int64).max])
-_MOST_EPISODES = 10**9
-_MOST_POINTS = 10_000_000
-_MOST_HISTORY_ENTRIES = 250_000_000
 
 
 @compilable
@@ -95,89 +95,73 @@ class Monitor(NamedTuple):
 
 
 def monitor(
-    inner: Any,
-    gamma: float,
-    estimate: Floats,
-    *,
-    episodes: int | None,
-    steps: int | None,
-    max_steps: int | None,
-    record_at: ArrayLike | None,
-    n_states: int = 0,
-    learning: bool = False,
-    certain: bool | None = False,
+    problem: Any, estimate: Floats, options: Options, inner: Any = None, learning: bool = False
 ) -> Monitor:
-    """A monitor for one run, which takes its snapshots from the array ``estimate``.
+    """A monitor of ``problem``, or of ``inner`` in its place, that takes snapshots of ``estimate``.
 
-    The last three arguments are those of :func:`default_limit`. If ``certain`` is None, the
-    steps will show.
+    ``learning`` is as for :func:`default_limit`.
     """
-    if (episodes is None) == (steps is None):
+    if (options.episodes is None) == (options.steps is None):
         raise ValueError("give the length of the run as either episodes= or steps=")
-    name, unit = ("episodes", EPISODES) if steps is None else ("steps", STEPS)
-    budget = checks.count(name, episodes if steps is None else steps)
-    if budget > _MOST_EPISODES:
-        raise ValueError(f"{name} is {budget:,}, and the limit is {_MOST_EPISODES:,}")
-    if max_steps is None and unit == EPISODES:
-        compiled = isinstance(inner, tuple)
-        limit = default_limit(
-            gamma,
-            n_states,
-            budget,
-            compiled=compiled,
-            learning=learning,
-            certain=certain is not False,
-        )
-        if learning and certain is None:
-            inner = WatchForChance(inner, limit, gamma)
+    name, unit = ("episodes", EPISODES) if options.steps is None else ("steps", STEPS)
+    budget = checks.count(name, getattr(options, name), most=limits.STEPS)
+    inner = problem.simulator if inner is None else inner
+    if options.max_steps is None and unit == EPISODES:
+        limit = default_limit(problem, budget, learning)
+        if learning and isinstance(problem, GuardedEnvironment):
+            inner = WatchForChance(inner, limit, problem.gamma)
     else:
-        longest = budget if max_steps is None else checks.count("max_steps", max_steps)
-        limit = chosen_limit(longest, gamma)
-    times = _snapshot_times(record_at, budget, name)
-    if len(times) * estimate.size > _MOST_HISTORY_ENTRIES:
-        raise ValueError(
-            f"record_at asks for {len(times) * estimate.size:,} numbers, "
-            f"and the limit is {_MOST_HISTORY_ENTRIES:,}"
-        )
-    shelf, (returns, lengths, truncated) = blank_pages(budget, float, np.int64, bool)
-    return Monitor(
-        inner,
-        gamma,
-        unit,
-        budget,
-        limit,
-        clock=np.zeros(4, dtype=np.int64),
-        shelf=shelf,
-        returns=returns,
-        lengths=lengths,
-        truncated=truncated,
-        record_at=np.concatenate([times, _NEVER]),
-        estimate=estimate.reshape(-1),
-        history=np.zeros((len(times), estimate.size)),
-    )
+        longest = budget if options.max_steps is None else options.max_steps
+        limit = chosen_limit(checks.count("max_steps", longest), problem.gamma)
+    times, history = blank_history(options.record_at, budget, name, estimate.size)
+    shelf, pages = blank_pages(budget, float, np.int64, bool)
+    records = *pages, np.concatenate([times, _NEVER]), estimate.reshape(-1), history
+    clock = np.zeros(4, dtype=np.int64)
+    return Monitor._make([inner, problem.gamma, unit, budget, limit, clock, shelf, *records, False])
 
 
-def episode_records(env: Monitor) -> dict[str, Any]:
-    """The ``returns``, ``lengths`` and ``truncated`` of a finished run. Ask only once."""
+def run_records(env: Monitor) -> dict[str, Any]:
+    """What a finished run has recorded, by the names of a result's fields. Ask only once."""
     pages = {"returns": env.returns, "lengths": env.lengths, "truncated": env.truncated}
     columns = whole_columns(env.shelf, list(pages.values()), int(env.clock[EPISODES]))
-    return dict(zip(pages, columns, strict=True))
+    unit = "steps" if env.unit == STEPS else "episodes"
+    snapshots = {"history": env.history, "record_at": env.record_at[:-1], "unit": unit}
+    return dict(zip(pages, columns, strict=True)) | snapshots
 
 
-def _snapshot_times(record_at: ArrayLike | None, budget: int, unit: str) -> Ints:
+def blank_history(record_at: Any, budget: int, unit: str, size: int) -> tuple[Ints, Floats]:
+    """``record_at`` checked, and room for an estimate of this size at each of its times."""
     if record_at is None:
-        return np.zeros(0, dtype=np.int64)
-    times = checks.finite_floats("record_at", record_at)
-    if times.ndim != 1 or (times % 1).any() or (np.diff(times) <= 0).any():
-        raise ValueError(f"record_at must be an increasing list of whole numbers of {unit}")
-    if len(times) and (times[0] < 0 or times[-1] > budget):
-        raise ValueError(f"record_at must lie between 0 and the run's {budget:,} {unit}")
-    return times.astype(np.int64)
+        return np.zeros(0, dtype=np.int64), np.zeros((0, size))
+    times = checks.increasing("record_at", record_at, unit, budget)
+    checks.at_most("the size of the history for record_at", len(times) * size, limits.KEPT_NUMBERS)
+    return times, np.zeros((len(times), size))
+
+
+def iterate(
+    estimates: Iterator[Floats], first: Floats, iterations: int, record_at: Any, fault: str
+) -> tuple[Floats, dict[str, Any]]:
+    """The last of so many ``estimates``, and the records of a run that has no episodes.
+
+    Time 0 holds ``first``. ``fault`` explains any entry that was finite there and stops being so.
+    """
+    iterations = checks.count("iterations", iterations, most=limits.STEPS)
+    times, history = blank_history(record_at, iterations, "iterations", first.size)
+    history, live = history.reshape(-1, *first.shape), np.isfinite(first)
+    with np.errstate(over="ignore", invalid="ignore"):
+        for k, last in enumerate(
+            itertools.islice(itertools.chain([first], estimates), iterations + 1)
+        ):
+            stopping.heed()
+            if not np.isfinite(last[live]).all():
+                raise ValueError(f"the estimates overflowed in iteration {k}: {fault}")
+            history[slice(*times.searchsorted([k, k + 1]))] = last
+    return last, {"history": history, "record_at": times, "unit": "iterations"}
 
 
 def log_spaced(last: int, points: int = 30, *, first: int = 1) -> Ints:
     """Up to ``points`` whole numbers, evenly spread on a log axis: a good ``record_at``."""
     first = checks.count("first", first)
-    points = checks.count("points", points, most=_MOST_POINTS)
+    points = checks.count("points", points, most=limits.KEPT_STEPS)
     spread = np.geomspace(first, checks.count("last", last, first), points)
     return np.unique(np.round(spread).astype(np.int64))

@@ -1,13 +1,18 @@
 """Recorded episodes played back as if they were an environment, so learners can share them."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from rlnotes.core import checks
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
 from rlnotes.problems.environment import Problem
-from rlnotes.problems.episodes import Episode
+from rlnotes.problems.episodes import Episode, episode_list
+from rlnotes.problems.guards import RealValued
+from rlnotes.problems.outcomes import Outcomes
+from rlnotes.running.options import Options
 
 _UNRECORDED = -1
 
@@ -52,25 +57,10 @@ class RecordedActor(NamedTuple):
         return own if recorded == _UNRECORDED else recorded
 
 
-@compilable
-class StoredSteps(NamedTuple):
-    """Parallel arrays, with an entry for each remembered step."""
-
-    state: Ints
-    action: Ints
-    reward: Floats
-    next_state: Ints
-    terminated: Bools
-
-    def stored(self, i: int) -> tuple[int, int, float, int, bool]:
-        """Step ``i``."""
-        return self.state[i], self.action[i], self.reward[i], self.next_state[i], self.terminated[i]
-
-
-def playback(problem: Problem, episodes: list[Episode], *, needs_actions: bool) -> Playback:
-    """``episodes``, none of them empty, checked against ``problem`` and turned into indices."""
+def playback(problem: Problem, episodes: Iterable[Episode], needs_actions: bool) -> Playback:
+    """``episodes`` checked against ``problem`` and turned into indices."""
     entries = []
-    for number, episode in enumerate(episodes, start=1):
+    for number, episode in enumerate(filter(len, episode_list(episodes)), start=1):
         if episode.actions is None and needs_actions and problem.n_actions > 1:
             raise ValueError(f"episode {number} has no actions, and this learner needs them")
         for t, state in enumerate(episode.states):
@@ -89,13 +79,29 @@ def playback(problem: Problem, episodes: list[Episode], *, needs_actions: bool) 
     return Playback._make([*map(np.array, zip(*entries, strict=True)), np.array([-1])])
 
 
-def stored_steps(tape: Playback) -> StoredSteps:
-    """The steps of a recording. An action that was not recorded counts as the first."""
+def read_experience(problem: Any, options: Options, needs_actions: bool) -> Playback | None:
+    """The option ``experience``, if it is given. It sets the length in ``options`` too."""
+    if options.experience is None:
+        return None
+    if isinstance(problem, RealValued):
+        raise ValueError("experience= needs a problem whose states are numbered")
+    if options.max_steps is not None:
+        raise ValueError("experience= already fixes where episodes end, so leave max_steps out")
+    tape = playback(problem, options.experience, needs_actions)
+    lengths = np.diff(np.flatnonzero(tape.terminated | tape.truncated), prepend=-1) - 1
+    for name, held in [("episodes", len(lengths)), ("steps", lengths.sum())]:
+        if (asked := getattr(options, name)) is not None and checks.count(name, asked) > held:
+            raise ValueError(f"{name} is {asked}, but the experience holds only {held}")
+    if options.episodes is None and options.steps is None:
+        options.episodes = len(lengths)
+    options.max_steps = int(lengths.max())
+    return tape
+
+
+def logged_steps(tape: Playback) -> Outcomes:
+    """The steps, with counts of 1 for probabilities. An unrecorded action counts as the first."""
     now = np.flatnonzero(~(tape.terminated | tape.truncated))
-    return StoredSteps(
-        tape.states[now],
-        np.maximum(tape.actions[now], 0),
-        tape.rewards[now + 1],
-        tape.states[now + 1],
-        tape.terminated[now + 1],
+    action, once, then = np.maximum(tape.actions[now], 0), np.ones(len(now)), now + 1
+    return Outcomes(
+        tape.states[now], action, tape.states[then], once, tape.rewards[then], tape.terminated[then]
     )

@@ -21,6 +21,7 @@ class Result(ShownAsTable):
 
     _runs = ()  # type: tuple[int, ...]  # the axes that repeat has put first
     _views = ("state",)  # type: tuple[str, ...]  # each has a method _by_<view>, which gives Rows
+    _digits = 3
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, repr=False, eq=False)(cls)
@@ -45,6 +46,10 @@ class Result(ShownAsTable):
         cells = {i: _plain(values[kept]) for i, (_, values) in enumerate(flat)}
         return pd.DataFrame(cells, index[kept]).set_axis([name for name, _ in flat], axis=1)
 
+    def table(self) -> Table:
+        """The result as it prints: rounded, and after ``repeat`` the mean over the runs."""
+        return self._table(self._views[0], getattr(self, f"_by_{self._views[0]}")(), *self._notes())
+
     def joined(self, results: Sequence[Self]) -> Self:
         """What ``repeat`` makes of ``results``.
 
@@ -55,11 +60,17 @@ class Result(ShownAsTable):
         return stacked
 
     def _by_state(self: Any) -> Rows:
-        columns: Any = {name: getattr(self, name, None) for name in ("v", "policy", "q")}
-        if (policy := columns["policy"]) is not None and policy.dtype.kind == "i":
-            labels = np.fromiter(self.actions, object)[policy]
-            columns["policy"] = np.where(np.ma.getmaskarray(columns["v"]), None, labels)
-        return self.states, {name: values for name, values in columns.items() if values is not None}
+        return self._state_rows(self.v, self.policy, getattr(self, "q", None))
+
+    def _state_rows(self: Any, v: Any, policy: Any, q: Any) -> Rows:
+        if policy.dtype.kind == "i":
+            policy = np.where(
+                np.ma.getmaskarray(v), None, np.fromiter(self.actions, object)[policy]
+            )
+        return self.states, {"v": v, "policy": policy} | ({} if q is None else {"q": q})
+
+    def _notes(self) -> list[str]:
+        return []
 
     def _table(self, corner: str, rows: Rows, *notes: str) -> Table:
         """``rows`` as a table, with the mean of each column over any runs."""
@@ -68,7 +79,7 @@ class Result(ShownAsTable):
             runs = int(np.prod(self._runs))
             shown = {name: mean_over_runs(x.reshape(runs, -1)) for name, x in shown.items()}
             notes = "; ".join([f"mean of {runs:,} runs", *notes[:1]]), *notes[1:]
-        table = Table(shown, rows=rows[0], corner=corner)
+        table = Table(shown, rows=rows[0], corner=corner, digits=self._digits)
         table.notes += notes
         return table
 

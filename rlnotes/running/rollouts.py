@@ -1,80 +1,73 @@
 """Sample episodes from a problem."""
 
+import itertools
+from typing import Any, NamedTuple
+
 import numpy as np
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compiled
-from rlnotes.core.types import Rng, Seed
-from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.core.types import Rng
+from rlnotes.problems.environment import ContinuousEnvironment, as_problem, is_continuous
 from rlnotes.problems.episodes import Episode
-from rlnotes.problems.policies import PolicyLike, policy_table
-from rlnotes.running.acting import Actor, obeying
-from rlnotes.running.monitor import Monitor, episode_records, monitor
+from rlnotes.problems.guards import RealValued
+from rlnotes.running.acting import Actor, following
+from rlnotes.running.monitor import Monitor, monitor, run_records
+from rlnotes.running.options import SAMPLING, Options, takes
 
-_MOST_STEPS = 5_000_000
 
-
+@takes(SAMPLING)
 def sample_episodes(
-    env: Environment,
-    policy: PolicyLike = None,
-    *,
-    episodes: int | None = None,
-    steps: int | None = None,
-    max_steps: int | None = None,
-    rng: Seed = None,
+    env: ContinuousEnvironment, policy: Any = None, **options: Any
 ) -> list[Episode]:
     """Follow ``policy`` and record what happens, for at most five million steps in all.
 
     Args:
-        env: An MDP, or your own :class:`Environment`.
-        policy: In any form that :func:`policy_table` takes.
-        episodes: How many episodes to record.
-        steps: How many steps to record, in place of ``episodes``.
-        max_steps: An episode is truncated after this many steps. For the default, see
-            :ref:`learner-options`.
-        rng: A seed or a Generator.
+        env: An MDP, or your own class. A real-valued state is recorded as a number or a tuple.
+        policy: In any form that :func:`policy_table` takes. With real-valued states, a function
+            from a state to an action's index or to probabilities, or one such choice for all
+            states. With real actions, a function that gives the action.
+        **options: See :ref:`learner-options`.
     """
-    problem = as_problem(env)
-    watched = monitor(
-        problem.simulator,
-        problem.gamma,
-        np.zeros(0),
-        episodes=episodes,
-        steps=steps,
-        max_steps=max_steps,
-        record_at=None,
-        n_states=problem.n_states,
-    )
-    actor = obeying(problem, policy_table(problem, policy))
-    states, actions, rewards = _record(watched, actor, checks.generator(rng))
-    if len(rewards) > _MOST_STEPS:
+    rng, real_actions = checks.generator(options["rng"]), not hasattr(env, "n_actions")
+    problem: Any = RealValued(env, rng, real_actions) if is_continuous(env) else as_problem(env)
+    if is_continuous(env):
+        problem.visited = []
+    actor: Any = _RealActions(problem, policy) if real_actions else following(problem, policy)
+    watched = monitor(problem, np.zeros(0), Options(**options))
+    states, actions, rewards = _record(watched, actor, rng)
+    if len(rewards) > limits.SAMPLED_STEPS:
         raise ValueError(
-            f"these episodes take more than the limit of {_MOST_STEPS:,} steps in all; "
+            f"these episodes take more than the limit of {limits.SAMPLED_STEPS:,} steps in all; "
             "ask for fewer, or give a low max_steps if the policy may never terminate"
         )
-    recorded, first, records = [], 0, episode_records(watched)
-    for k, length in enumerate(records["lengths"].tolist()):
-        last = first + length
-        recorded.append(
-            Episode(
-                [problem.states[s] for s in states[first + k : last + k + 1]],
-                rewards[first:last],
-                [problem.actions[a] for a in actions[first:last]],
-                records["truncated"][k],
-            )
-        )
-        first = last
-    return recorded
+    states = problem.visited if is_continuous(env) else [problem.states[s] for s in states]
+    actions = actions if real_actions else [problem.actions[a] for a in actions]
+    records = run_records(watched)
+    steps = itertools.pairwise([0, *records["lengths"].cumsum().tolist()])
+    return [
+        Episode(states[i + k : j + k + 1], rewards[i:j], actions[i:j], records["truncated"][k])
+        for k, (i, j) in enumerate(steps)
+    ]
+
+
+class _RealActions(NamedTuple):
+    problem: RealValued
+    policy: Any
+
+    def act(self, s: int, rng: Rng) -> float:
+        choose = checks.function("with real actions, policy", self.policy)
+        return checks.number("the policy's action", choose(self.problem.state(s)))
 
 
 @compiled
-def _record(env: Monitor, policy: Actor, rng: Rng) -> tuple[list[int], list[int], list[float]]:
+def _record(env: Monitor, policy: Actor, rng: Rng) -> tuple[list[Any], list[Any], list[float]]:
     states, actions = [], []
     rewards: list[float] = []
-    while env.has_budget() and len(rewards) <= _MOST_STEPS:
+    while env.has_budget() and len(rewards) <= limits.SAMPLED_STEPS:
         s, done = env.reset(rng), False
         states.append(s)
-        while not done and len(rewards) <= _MOST_STEPS:
+        while not done and len(rewards) <= limits.SAMPLED_STEPS:
             a = policy.act(s, rng)
             s, r, terminated, truncated = env.step(s, a, rng)
             states.append(s)

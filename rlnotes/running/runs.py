@@ -1,53 +1,56 @@
 """What a learner returns. After ``repeat`` every array has a new first axis, for the runs."""
 
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, field
 from typing import Any
 
 import numpy as np
 
 from rlnotes.core.labels import Labels
-from rlnotes.core.missing import mean_over_runs, with_gaps
-from rlnotes.core.tables import ShownAsTable, Table
+from rlnotes.core.missing import with_gaps
+from rlnotes.core.tables import Table
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.problems.greedy import greedy_policy
+from rlnotes.running.results import Result, Rows
 from rlnotes.running.stacking import SHARED
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class Run(ShownAsTable):
-    """What every learner records.
+class Run(Result):
+    """What every learner records. One that has no episodes leaves their three arrays empty.
 
     Attributes:
+        history: The estimate at each time in ``record_at``.
+        record_at: Those times.
+        unit: What they count: ``"episodes"``, ``"steps"`` or ``"iterations"``.
+        states: The state labels, if the problem is finite.
         returns: The undiscounted sum of each episode's rewards.
         lengths: The number of steps in each episode.
         truncated: Whether each episode was cut off rather than terminated.
-        history: The estimate at each time in ``record_at``.
-        record_at: Those times, in the unit of the run's budget.
-        states: The state labels.
     """
 
-    returns: Floats
-    lengths: Ints
-    truncated: Bools
+    _: KW_ONLY
     history: Floats
     record_at: Ints = field(metadata=SHARED)
+    unit: str = field(metadata=SHARED)
     states: Labels = field(metadata=SHARED)
-    _guessed: bool = field(default=False, kw_only=True, metadata=SHARED)  # by initial=
+    returns: Floats = field(default_factory=lambda: np.zeros(0))
+    lengths: Ints = field(default_factory=lambda: np.zeros(0, np.int64))
+    truncated: Bools = field(default_factory=lambda: np.zeros(0, bool))
+    _guessed: bool = field(default=False, metadata=SHARED)  # by initial=
+    _views = ("state", "episode")  # type: tuple[str, ...]
 
-    def _table(self, columns: dict[str, Any]) -> Table:
-        note = (
-            f"episodes: {np.count_nonzero(self.lengths):,} "
-            f"({self.truncated.sum():,} truncated); steps: {self.lengths.sum():,}"
-        )
-        if self.lengths.ndim > 1:
-            columns = {heading: mean_over_runs(values) for heading, values in columns.items()}
-            note = f"mean of {len(self.lengths):,} runs; {note}"
-        table = Table(columns, rows=self.states, corner="state")
-        table.notes.append(note)
-        return table
+    def _by_state(self: Any) -> Rows:
+        return self.states, {"v": with_gaps(np.asarray(self.v), ~self.estimated)}
+
+    def _by_episode(self) -> Rows:
+        columns = {name: getattr(self, name) for name in ("returns", "lengths", "truncated")}
+        return range(self.lengths.shape[-1]), columns
+
+    def _notes(self) -> list[str]:
+        episodes, cut = np.count_nonzero(self.lengths), self.truncated.sum()
+        note = f"episodes: {episodes:,} ({cut:,} truncated); steps: {self.lengths.sum():,}"
+        return [note] if self.lengths.size else []
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class PredictionRun(Run):
     """A :class:`Run` that estimated a policy's values.
 
@@ -59,13 +62,32 @@ class PredictionRun(Run):
     v: Floats
     estimated: Bools
 
-    def table(self) -> Table:
-        """The estimate, state by state."""
-        return self._table({"v": with_gaps(np.asarray(self.v), ~self.estimated)})
+
+class Greedy:
+    """What follows from the action values ``q``, of which some are ``estimated``."""
+
+    @property
+    def v(self: Any) -> Floats:
+        """The highest estimate in each state. It is masked where there is none."""
+        best = self._candidates().max(axis=-1)
+        return best if self._guessed is True else with_gaps(best, ~self.estimated.any(axis=-1))
+
+    @property
+    def policy(self) -> Ints:
+        """The index of the first action that has it. Where ``v`` is masked, it is arbitrary."""
+        values = self._candidates()
+        return greedy_policy(np.where(np.isnan(values), 0, values))
+
+    def _candidates(self: Any) -> Floats:
+        q, estimated = np.asarray(self.q), self.estimated
+        return np.where(estimated | ~estimated.any(axis=-1, keepdims=True), q, -np.inf)
+
+    def _by_state(self: Any) -> Rows:
+        q, v = np.asarray(self.q), with_gaps(np.asarray(self.v), ~self.estimated.any(axis=-1))
+        return self._state_rows(v, self.policy, with_gaps(q, ~self.estimated & (q != -np.inf)))
 
 
-@dataclass(frozen=True, repr=False, eq=False)
-class ControlRun(Run):
+class ControlRun(Greedy, Run):
     """A :class:`Run` that estimated action values.
 
     Attributes:
@@ -79,34 +101,6 @@ class ControlRun(Run):
     actions: Labels = field(metadata=SHARED)
     estimated: Bools
 
-    @property
-    def v(self) -> Floats:
-        """The highest estimate in each state. It is masked where there is none."""
-        return best_values(self.q, self.estimated, self._guessed)
-
-    @property
-    def policy(self) -> Ints:
-        """The index of the first action that has it. Where ``v`` is masked, it is arbitrary."""
-        return best_actions(self.q, self.estimated)
-
     def table(self) -> Table:
         """The estimate, state by state."""
-        values = np.asarray(self.q)
-        q = with_gaps(values, ~self.estimated & (values != -np.inf))
-        return self._table({f"q(·, {a})": q[..., i] for i, a in enumerate(self.actions)})
-
-
-def best_values(q: Floats, estimated: Bools, guessed: bool) -> Floats:
-    """The highest estimate in each state. Where there is none, a gap, unless it was ``guessed``."""
-    best = _candidates(q, estimated).max(axis=-1)
-    return best if guessed is True else with_gaps(best, ~estimated.any(axis=-1))
-
-
-def best_actions(q: Floats, estimated: Bools) -> Ints:
-    """An action for :func:`best_values`. A policy must act, so it has an available one in a gap."""
-    values = _candidates(q, estimated)
-    return greedy_policy(np.where(np.isnan(values), 0, values))
-
-
-def _candidates(q: Floats, estimated: Bools) -> Floats:
-    return np.where(estimated | ~estimated.any(axis=-1, keepdims=True), np.asarray(q), -np.inf)
+        return self._table("state", (self.states, {"q": self._by_state()[1]["q"]}), *self._notes())

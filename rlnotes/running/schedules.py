@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rlnotes.core import checks, stopping
 from rlnotes.core.compilation import compilable, inlined
+from rlnotes.core.labels import plain
 from rlnotes.core.types import Floats, Ints
 
 # Positions in the clock that a monitor keeps: steps taken, and episodes begun.
@@ -34,6 +35,14 @@ class Schedule:
         checks.non_negative("power", self.power)
         object.__setattr__(self, "linear", checks.flag("linear", self.linear))
         checks.one_of("by", self.by, list(_COUNTERS))
+
+    def __repr__(self) -> str:
+        if self.linear:
+            span = f"{self.start}, {self.end}, over={1 / self.rate:.0f}"
+            return f"linear_decay({span}, by={self.by!r})"
+        usual = vars(decay())
+        own = [(name, x) for name, x in vars(self).items() if x != usual[name]]
+        return f"decay({', '.join(f'{name}={plain(x)!r}' for name, x in own)})"
 
     def __call__(self, n: ArrayLike) -> Floats:
         """The schedule's value at each count in ``n``."""

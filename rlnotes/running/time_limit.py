@@ -5,8 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes.core.compilation import compilable
+from rlnotes.core.compilation import compilable, is_ours
 from rlnotes.core.types import Ints, Rng, Step
+from rlnotes.problems.guards import Guard, RealValued
+from rlnotes.problems.mdp import MDP
 
 DEFAULT_MAX_STEPS = 10_000
 NEGLIGIBLE_DISCOUNT = 1e-6
@@ -97,20 +99,18 @@ def chosen_limit(max_steps: int, gamma: float) -> TimeLimit:
     return TimeLimit(max_steps, max_steps, 0, _NEVER, horizon(gamma), np.zeros(_STATES, np.int64))
 
 
-def default_limit(
-    gamma: float, n_states: int, episodes: int, *, compiled: bool, learning: bool, certain: bool
-) -> TimeLimit:
-    """No cut until the return from the first visit to each of ``n_states`` states is complete.
+def default_limit(problem: Any, episodes: int, learning: bool) -> TimeLimit:
+    """No cut until the return from the first visit to each numbered state is complete.
 
     A policy that is ``learning`` may go round in circles for a while, and only a cut lets a
-    Monte Carlo method mend it. Where every move is ``certain`` a circle shows itself, since it
+    Monte Carlo method mend it. Where every move is certain a circle shows itself, since it
     meets nothing new. Elsewhere it may be mere luck, so only a few episodes are pardoned.
     """
-    quiet, wait = horizon(gamma), LONG_WAIT if compiled else SHORT_WAIT
-    if learning and certain:
+    quiet, wait = horizon(problem.gamma), LONG_WAIT if is_ours(problem.simulator) else SHORT_WAIT
+    if learning and _may_be_certain(problem):
         quiet = min(quiet, _CIRCLING)
     most = SHORT_WAIT if learning else wait
-    watched = n_states if quiet < most else 0
+    watched = problem.n_states if quiet < most and not isinstance(problem, RealValued) else 0
     notes = np.zeros(_STATES + watched, np.int64)
     if learning:
         notes[_PARDONS] = min(episodes // _EPISODES_PER_PARDON, _MOST_PARDONS, wait // most)
@@ -118,6 +118,9 @@ def default_limit(
     return TimeLimit(first, DEFAULT_MAX_STEPS, quiet, most, quiet, notes)
 
 
-def at_most(limit: TimeLimit, steps: int) -> TimeLimit:
-    """``limit`` for a learner that has no room for a longer episode than ``steps``."""
-    return limit._replace(first=min(limit.first, steps), most=min(limit.most, steps))
+def _may_be_certain(problem: Any) -> bool:
+    """With no table to tell from, :class:`WatchForChance` finds out."""
+    if isinstance(problem, Guard):
+        return not isinstance(problem, RealValued)
+    tables = [problem] if isinstance(problem, MDP) else [problem.before, problem.after]
+    return all(len(mdp.outcomes.state) == np.count_nonzero(mdp.available) for mdp in tables)

@@ -6,27 +6,25 @@ from statistics import fmean
 
 import numpy as np
 
-from rlnotes.core import checks
 from rlnotes.core.types import Bools, Label
 from rlnotes.exact.evaluation import evaluate_policy
 from rlnotes.problems.episodes import Episode, episode_list
 from rlnotes.problems.fitted_mdp import FittedMDP
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.outcomes import Outcomes, last_steps
-from rlnotes.running.evidence import unknown_future
-from rlnotes.tabular.support import supported
+from rlnotes.tabular.monte_carlo import is_every
+from rlnotes.tabular.support import supported, unknown_future
 
 
 def visit_returns(
     episodes: Iterable[Episode], *, gamma: float, visits: str = "first"
 ) -> dict[Label, list[float]]:
     """The returns that followed each state. The arguments are those of :func:`mc_estimates`."""
-    checks.one_of("visits", visits, ["first", "every"])
-    samples = defaultdict(list)
+    every_visit, samples = is_every(visits), defaultdict(list)
     for episode in _complete(episodes):
         seen = set()
         for state, G in zip(episode.states[:-1], episode.returns(gamma), strict=True):
-            if visits == "every" or state not in seen:
+            if every_visit or state not in seen:
                 samples[state].append(float(G))
             seen.add(state)
     return dict(samples)

@@ -1,6 +1,6 @@
 """Categorical TD: move each state's distribution towards the reward plus the next state's."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import numpy as np
@@ -14,15 +14,15 @@ from rlnotes.problems.environment import Environment, Problem
 from rlnotes.problems.policies import PolicyLike
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import PREDICTION, takes
 from rlnotes.running.runs import PredictionRun
 from rlnotes.running.schedules import Rate
 from rlnotes.running.stacking import SHARED
-from rlnotes.tabular.setup import PredictionSetup, takes_options
+from rlnotes.tabular.value_table import prediction
 
 _MOST_MOVED, _ROUNDING = 0.01, 1e-9
 
 
-@dataclass(frozen=True, repr=False, eq=False)
 class CategoricalRun(PredictionRun):
     """A :class:`PredictionRun` that estimated distributions. Its ``v`` holds their means.
 
@@ -57,7 +57,7 @@ def categorical_td_loop(
             s, done = s_next, terminated or truncated
 
 
-@takes_options(PredictionSetup)
+@takes(PREDICTION)
 def categorical_td(
     env: Environment, policy: PolicyLike = None, *, atoms: ArrayLike, **options: Any
 ) -> CategoricalRun:
@@ -71,12 +71,11 @@ def categorical_td(
             a distribution from TD(0)'s estimate by over 1% of the largest value. Where the atoms'
             range is smaller than that value, the limit is 1% of the range.
     """
-    grid, setup = checked_atoms(atoms), PredictionSetup(env, policy, **options)
-    v = setup.v
+    grid, setup = checked_atoms(atoms), prediction(env, policy, **options)
+    v = setup.estimate.array
     p = projected_rows(np.arange(len(v)), v, 1.0, grid, len(v))
     v[:] = np.where(setup.problem.terminal, 0, v.clip(grid[0], grid[-1]))
-    categorical_td_loop(setup.env, setup.policy, p, v, grid, setup.alpha, setup.rng)
-    run = setup.result()
+    run = setup.run(categorical_td_loop, p=p, atoms=grid)
     _require_means_kept(p, v, grid, setup.problem)
     p = with_gaps(p, np.ma.getmaskarray(run.v)[:, None])
     return CategoricalRun(**vars(run), probabilities=p, atoms=grid)

@@ -1,6 +1,5 @@
 """Off-policy Monte Carlo: reweight one policy's returns to learn about another."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -8,20 +7,30 @@ import numpy as np
 from rlnotes.core import checks
 from rlnotes.core.compilation import compiled, inlined
 from rlnotes.core.types import Bools, Floats, Rng
-from rlnotes.problems.environment import Environment, as_problem
-from rlnotes.problems.episodes import Episode
-from rlnotes.problems.policies import PolicyLike, policy_table, uniform_policy
-from rlnotes.running.acting import (
-    Behaviour,
-    FixedBehaviour,
-    Policy,
-    obeying,
-)
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import heeding
+from rlnotes.problems.policies import PolicyLike
+from rlnotes.running.acting import Behaviour, EpsilonGreedy, Policy
 from rlnotes.running.monitor import Monitor
-from rlnotes.running.runs import PredictionRun
-from rlnotes.running.schedules import Rate, Schedule
-from rlnotes.tabular.behaviour import logged_episodes, require_coverage
-from rlnotes.tabular.setup import SAMPLE_AVERAGE, PredictionSetup, takes_options
+from rlnotes.running.options import CONTROL, OFF_POLICY, PREDICTION, SAMPLE_AVERAGE, takes
+from rlnotes.running.runs import ControlRun, PredictionRun
+from rlnotes.running.schedules import Rate
+from rlnotes.tabular.monte_carlo import average_returns, is_every, warn_if_stalled
+from rlnotes.tabular.value_table import control, prediction, target_policy
+
+_UNTRIED = -1e300  # below any return, yet not the -inf of an unavailable action
+
+_STALL_ADVICE = (
+    "This method learns only from the greedy tails of episodes, and may not recover; "
+    "raise max_steps if episodes were truncated, or use q_learning"
+)
+
+
+class OffPolicyRun(ControlRun):
+    """A :class:`ControlRun` whose ``estimated`` entries had a return of positive weight.
+
+    If ``initial`` was given, they are all the available ones.
+    """
 
 
 @inlined
@@ -66,17 +75,13 @@ def off_policy_mc_prediction_loop(
                     v[s] += alpha.next(s) * (rho * G - v[s])
 
 
-@takes_options(PredictionSetup)
+@takes(PREDICTION | OFF_POLICY, alpha=SAMPLE_AVERAGE)
 def off_policy_mc_prediction(
     env: Environment,
     policy: PolicyLike = None,
     *,
-    behaviour: PolicyLike = None,
     sampling: str = "weighted",
     visits: str = "first",
-    check_coverage: bool = True,
-    alpha: float | Schedule = SAMPLE_AVERAGE,
-    experience: Iterable[Episode] | None = None,
     **options: Any,
 ) -> PredictionRun:
     """Estimate the values of ``policy`` from the returns of another, by importance sampling.
@@ -88,36 +93,97 @@ def off_policy_mc_prediction(
     Args:
         env: The problem.
         policy: The target policy.
-        behaviour: The policy that acts; by default the uniform one.
         sampling: ``"weighted"`` divides the sum of the reweighted returns by the sum of the
             ratios, and ``"ordinary"`` by their number.
         visits: ``"first"`` or ``"every"``.
-        check_coverage: Whether to refuse a behaviour that never takes an action of the target's.
         alpha: By default 1/n, which gives those two averages. Any other step size is used for
             the running means of both the reweighted returns and the ratios; the second starts at 1.
-        experience: Episodes with their actions. ``behaviour`` must say what chose them.
-        **options: See :ref:`learner-options`.
+        **options: See :ref:`learner-options`. ``behaviour`` is uniform by default.
     """
     weighted = checks.one_of("sampling", sampling, ["weighted", "ordinary"]) == "weighted"
-    every_visit = checks.one_of("visits", visits, ["first", "every"]) == "every"
-    problem = as_problem(env)
-    if experience is not None:
-        experience = logged_episodes(problem, experience, behaviour)
-    pi = obeying(problem, policy_table(problem, policy))
-    b = obeying(
-        problem, uniform_policy(problem) if behaviour is None else policy_table(problem, behaviour)
+    every_visit, setup = is_every(visits), prediction(env, policy, True, **options)
+    average_returns(setup, once_an_episode=not every_visit)
+    usable = setup.estimate.usable = np.full(setup.problem.n_states, not weighted)
+    own = {"weighted": weighted, "every_visit": every_visit, "usable": usable}
+    return setup.run(off_policy_mc_prediction_loop, **own)
+
+
+@inlined
+def mean_estimate(pi: Policy, q: Floats, s: int) -> float:
+    # Unlike pi.average, this lets pi choose by one table and be paid from another.
+    total = 0.0
+    for a in range(q.shape[1]):
+        if q[s, a] > -np.inf:
+            total += pi.probability(s, a) * q[s, a]
+    return total
+
+
+@compiled
+def off_policy_mc_control_loop(
+    env: Monitor, behaviour: Behaviour, q: Floats, alpha: Rate, rng: Rng, pi: Policy, ranked: Floats
+) -> None:
+    mean_rho = np.ones(q.shape)
+    while env.has_budget():
+        s, done, episode = env.reset(rng), False, []
+        while not done:
+            a, b = behaviour.act_with_probability(s, rng)
+            s_next, r, terminated, truncated = env.step(s, a, rng)
+            episode.append((s, a, b, r))
+            s, done = s_next, terminated or truncated
+
+        G, rho = 0.0 if terminated else mean_estimate(pi, q, s), 1.0
+        for s, a, b, r in episode[::-1]:
+            G = r + env.gamma * G
+            q[s, a] += weighted_step(mean_rho, (s, a), rho, alpha.next(s, a)) * (G - q[s, a])
+            ranked[s, a] = q[s, a]  # what a greedy pi compares: the actions that have a return
+            rho *= pi.probability(s, a) / b  # after the update: q[s, a] takes a as given
+            if rho == 0:
+                break  # every earlier step has weight 0 too
+
+
+@takes(CONTROL | OFF_POLICY, alpha=SAMPLE_AVERAGE)
+def off_policy_mc_control(
+    env: Environment, *, target: PolicyLike = "greedy", **options: Any
+) -> OffPolicyRun:
+    """Estimate a target policy's action values by weighted importance sampling, on every visit.
+
+    The unseen tail of a truncated episode is replaced by the target's mean estimate in its last
+    state.
+
+    The greedy target learns only from the greedy tails of episodes. It ranks an action
+    that has no return yet below all others, since one that merely looked best would end every
+    backward pass. So do an ε-greedy behaviour and the result's ``v`` and ``policy``. Such an
+    action has :ref:`no data <no-data>`.
+
+    Short tails are the likeliest to be greedy, so where steps cost, the estimates stay too high
+    for a long time, the more so the further the behaviour is from greedy. On an MDP where γ = 1
+    or every step costs, there is a warning if the greedy policy cannot terminate from a start.
+
+    Args:
+        env: The problem.
+        target: ``"greedy"``, which follows the estimates and shares its choice among ties, or a
+            fixed policy. For ``check_coverage``, the greedy target may take any action.
+        alpha: As in :func:`off_policy_mc_prediction`. Only returns of positive weight count.
+        initial: A first estimate, by which untried actions are then ranked, as in the textbook
+            algorithm. One above the true values can stall learning for good.
+        **options: See :ref:`learner-options`.
+    """
+    setup, guessed = control(env, **options), options["initial"] is not None
+    average_returns(setup)
+    table, available = setup.estimate, setup.problem.available
+    ranked = (
+        table.array if guessed else heeding(setup.problem, np.where(available, _UNTRIED, -np.inf))
     )
-    if checks.flag("check_coverage", check_coverage):
-        require_coverage(problem, pi, b)
-    acts = b.probabilities if experience is None else None
-    setup = PredictionSetup(problem, acts, alpha=alpha, experience=experience, **options)
-    setup.keep_whole_episodes()
-    usable = np.zeros(problem.n_states, dtype=bool)
-    actor = FixedBehaviour(setup.policy, b)
-    off_policy_mc_prediction_loop(
-        setup.env, actor, setup.v, setup.alpha, setup.rng, pi, weighted, every_visit, usable
+    setup.learn_about(target_policy(setup, "greedy" if target is None else target))
+    behaviour, pi = (
+        policy._replace(q=ranked) if isinstance(policy, EpsilonGreedy) else policy
+        for policy in (setup.behaviour, setup.pi)
     )
-    run = setup.result(usable if weighted else None)
-    if not every_visit:
-        setup.warn_if_one_episode(run)
+    setup.call(off_policy_mc_control_loop, behaviour=behaviour, pi=pi, ranked=ranked)
+    table.usable = ranked > _UNTRIED
+    run = OffPolicyRun(
+        **vars(table.result(setup)) | ({"estimated": available.copy()} if guessed else {})
+    )
+    if isinstance(pi, EpsilonGreedy):
+        warn_if_stalled(env, run.policy, _STALL_ADVICE)
     return run

@@ -1,41 +1,80 @@
 """Prioritized replay: Q-learning from a memory that favours the steps with large TD errors."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from rlnotes.core import checks
-from rlnotes.core.compilation import compiled
+from rlnotes.core import checks, limits, stopping
+from rlnotes.core.compilation import compilable, compiled
 from rlnotes.core.missing import with_gaps
-from rlnotes.core.types import Floats, Ints, Rng, Seed
-from rlnotes.problems.environment import Environment, GuardedEnvironment, as_problem
-from rlnotes.problems.episodes import Episode, episode_list
-from rlnotes.running.evidence import unknown_future, with_known_outcomes
-from rlnotes.running.monitor import monitor
-from rlnotes.running.playback import StoredSteps, playback, stored_steps
-from rlnotes.running.stacking import SHARED
-from rlnotes.tabular.initial import initial_values, passed_over
-from rlnotes.tabular.setup import DEFAULT_ALPHA
-from rlnotes.tabular.sum_tree import SumTree, sum_tree
-from rlnotes.tabular.support import counted, supported_pairs
+from rlnotes.core.types import Bools, Floats, Rng
+from rlnotes.problems.environment import Environment, Problem, as_problem
+from rlnotes.problems.episodes import Episode
+from rlnotes.problems.guards import GuardedEnvironment
+from rlnotes.problems.outcomes import Outcomes
+from rlnotes.running.monitor import blank_history
+from rlnotes.running.options import DEFAULT_ALPHA, RECORDING, REQUIRED, takes
+from rlnotes.running.playback import logged_steps, playback
+from rlnotes.running.runs import ControlRun
+from rlnotes.tabular.support import (
+    passed_over,
+    supported_pairs,
+    unknown_future,
+    with_known_outcomes,
+)
+from rlnotes.tabular.value_table import initial_values
 
 
-@dataclass(frozen=True, eq=False)
-class ReplayRun:
-    """What :func:`prioritized_replay` has learned.
+class ReplayRun(ControlRun):
+    """A :class:`ControlRun` with no episodes, whose ``record_at`` counts replayed steps."""
 
-    Attributes:
-        q: The final estimate, shape (S, A), with ``-inf`` for an unavailable action.
-        history: The estimate at each time in ``record_at``.
-        record_at: Those times, counted in replayed steps.
-    """
 
-    q: Floats
-    history: Floats = field(repr=False)
-    record_at: Ints = field(metadata=SHARED, repr=False)
+@compilable
+class StoredSteps(NamedTuple):
+    columns: tuple[Any, ...]  # those of Outcomes
+
+    def stored(self, i: int) -> tuple[int, int, float, int, bool]:
+        state, action, next_state, _, reward, terminated = self.columns
+        return state[i], action[i], reward[i], next_state[i], terminated[i]
+
+
+@compilable
+class SumTree(NamedTuple):
+    """Node k holds the sum of nodes 2k and 2k + 1. The root is node 1, and the leaves come last."""
+
+    size: int
+    sums: Floats
+
+    def draw_index(self, rng: Rng) -> int:
+        """An index, with a chance in proportion to its priority."""
+        stopping.heed()
+        node, u = 1, rng.random() * self.sums[1]
+        while node < self.size:
+            node *= 2
+            if u >= self.sums[node]:
+                u, node = u - self.sums[node], node + 1
+        return node - self.size
+
+    def chance_of(self, i: int) -> float:
+        """The probability that the next draw is ``i``."""
+        return self.sums[self.size + i] / self.sums[1]
+
+    def reweigh(self, i: int, priority: float) -> None:
+        """Change one priority. The sums above it are added afresh, so rounding cannot build up."""
+        node = self.size + i
+        self.sums[node] = priority
+        while node > 1:
+            node //= 2
+            self.sums[node] = self.sums[2 * node] + self.sums[2 * node + 1]
+
+
+def sum_tree(size: int) -> SumTree:
+    """A tree of ``size`` priorities, all 1."""
+    sums = np.ones(2 * size)
+    for node in range(size - 1, 0, -1):
+        sums[node] = sums[2 * node] + sums[2 * node + 1]
+    return SumTree(size, sums)
 
 
 @compiled
@@ -61,72 +100,65 @@ def prioritized_replay_loop(
         tree.reweigh(i, (abs(delta) + floor) ** omega)
 
 
+@takes(RECORDING, steps=REQUIRED, alpha=DEFAULT_ALPHA)
 def prioritized_replay(
     env: Environment,
     experience: Iterable[Episode],
     *,
-    steps: int,
-    alpha: float = DEFAULT_ALPHA,
     omega: float = 0.6,
     beta: float = 1.0,
     floor: float = 1e-3,
-    initial: Any = None,
-    record_at: ArrayLike | None = None,
-    rng: Seed = None,
+    **options: Any,
 ) -> ReplayRun:
     """Run Q-learning on a fixed memory, drawing its steps by priority. All priorities start at 1.
 
     Args:
         env: The problem. Only its labels, available actions and discount are read.
         experience: The episodes whose steps make up the memory.
-        steps: How many steps to replay.
-        alpha: The step size, a number in (0, 1].
         omega: The power of the TD error in a priority, from 0 (uniform replay) to 1.
         beta: The power of the importance weight, from 0 (no correction) to 1 (a full one).
         floor: Added to the size of every TD error, so that no step is dropped for good.
-        initial: The first estimate, as in :ref:`learner-options`. With none, a pair that the
-            memory says nothing of is left out of the maxima, and masked in the result.
-        record_at: After how many replayed steps to copy the estimate into ``.history``.
-        rng: A seed or a Generator.
+        initial: With none, a pair that the memory says nothing of is left out of the maxima, and
+            masked in the result.
+        **options: See :ref:`learner-options`. Steps are replayed ones, and ``alpha`` is a number.
     """
-    problem = as_problem(env)
-    episodes = [episode for episode in episode_list(experience) if len(episode)]
-    memory = stored_steps(playback(problem, episodes, needs_actions=True))
-    q = initial_values(problem, initial, problem.shape)
-    known = np.full(problem.shape, initial is not None)
-    if initial is None:
-        known[problem.terminal] = True
-        kept = with_known_outcomes(counted(memory), problem.shape, problem.gamma)
-        if not kept.any():
-            way_out = "give initial= a guess at its value"
-            raise unknown_future(counted(memory), problem.states, way_out)
-        memory = StoredSteps._make(column[kept] for column in memory)
-        if isinstance(problem, GuardedEnvironment):  # which shows its ends only by ending there
-            known[np.setdiff1d(memory.next_state[memory.terminated], memory.state)] = True
-        known[memory.state, memory.action] = True
+    problem, guessed = as_problem(env), options["initial"] is not None
+    log = logged_steps(playback(problem, experience, needs_actions=True))
+    q, _ = initial_values(problem, options["initial"], pairs=True)
+    log, known = (log, problem.available.copy()) if guessed else _kept_to_data(problem, log)
     unknown = passed_over(problem, known)
     q[unknown] = -np.inf
-    steps = checks.count("steps", steps)
-    records = monitor(
-        None, problem.gamma, q, episodes=None, steps=steps, max_steps=None, record_at=record_at
-    )
-    times, history = records.record_at[:-1], records.history.reshape(-1, *q.shape)
+    steps = checks.count("steps", options["steps"], most=limits.STEPS)
+    times, history = blank_history(options["record_at"], steps, "steps", q.size)
+    history, tree = history.reshape(-1, *q.shape), sum_tree(len(log.state))
     settings = (
-        problem.gamma,
-        checks.positive("alpha", checks.fraction("alpha", alpha)),
+        checks.positive("alpha", checks.fraction("alpha", options["alpha"])),
         checks.fraction("omega", omega),
         checks.fraction("beta", beta),
         checks.positive("floor", floor),
-        checks.generator(rng),
+        checks.generator(options["rng"]),
     )
-    tree = sum_tree(len(memory.state))
     for k, stretch in enumerate(np.diff([0, *times, steps]).tolist()):
-        prioritized_replay_loop(memory, tree, q, stretch, *settings)
+        prioritized_replay_loop(StoredSteps(tuple(log)), tree, q, stretch, problem.gamma, *settings)
         history[k : k + 1] = q
     q[unknown], history[:, unknown] = 0, 0
     if not np.isfinite(q[problem.available]).all() or not np.isfinite(tree.sums).all():
         raise ValueError("the estimates overflowed: check the rewards' scale")
-    if initial is None:
-        sound = supported_pairs(counted(memory), problem.shape, problem.gamma, q)
-        known[memory.state, memory.action] = sound[memory.state, memory.action]
-    return ReplayRun(with_gaps(q, problem.available & ~known), history, times)
+    if not guessed:
+        sound = supported_pairs(log, problem.shape, problem.gamma, q)
+        known[log.state, log.action] = sound[log.state, log.action]
+    q = with_gaps(q, problem.available & ~known)
+    records: Any = {"history": history, "record_at": times}
+    return ReplayRun(q, problem.actions, known, unit="steps", states=problem.states, **records)
+
+
+def _kept_to_data(problem: Problem, log: Outcomes) -> tuple[Outcomes, Bools]:
+    """The steps that can be learned from, and the pairs that will then have values."""
+    kept = with_known_outcomes(log, problem.shape, problem.gamma)
+    if not kept.any():
+        raise unknown_future(log, problem.states, "give initial= a guess at its value")
+    log, known = log.select(kept), np.repeat(problem.terminal[:, None], problem.n_actions, axis=1)
+    if isinstance(problem, GuardedEnvironment):  # which shows its ends only by ending there
+        known[np.setdiff1d(log.next_state[log.terminated], log.state)] = True
+    known[log.state, log.action] = True
+    return log, known & problem.available

@@ -7,10 +7,13 @@ import numpy as np
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Floats
 from rlnotes.exact.evaluation import evaluate_policy
+from rlnotes.problems.environment import Problem
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.outcomes import Outcomes, last_steps
-from rlnotes.running.evidence import informative, with_known_outcomes
-from rlnotes.running.playback import StoredSteps
+from rlnotes.running.acting import FixedPolicy
+from rlnotes.running.playback import logged_steps
+from rlnotes.running.schedules import STEPS
+from rlnotes.running.setup import Setup
 
 STRAY = 0.05  # the most weight that an unknown value may have in an estimate
 _MOST_STRAYS, _STEPS_PER_STRAY = 10, 200
@@ -18,17 +21,83 @@ _MOST_SHARED = 1 / 3  # the weight that a few strays may have, if every value sh
 _ALMOST_ONE = 1 - 1e-9  # a discount under which a loop in the data has a weight too
 
 
-def counted(log: StoredSteps) -> Outcomes:
-    """The steps of ``log`` as outcomes, with counts in place of probabilities."""
-    once = np.ones(len(log.state))
-    return Outcomes(log.state, log.action, log.next_state, once, log.reward, log.terminated)
+def with_data(
+    setup: Setup, pairs: bool, q: Any, valued: Any = False, teaching: Any = True
+) -> Bools:
+    """The ``pairs``, or else the states, whose values a run's steps support.
+
+    The values may go on by the maxima of ``q``. ``valued`` is as for :func:`supported`, and
+    ``teaching`` marks the pairs whose steps count.
+    """
+    taken, problem = setup.tried & teaching, setup.problem
+    if setup.playback is None or setup.options.initial is not None:
+        return taken if pairs else taken.any(axis=1)
+    log = logged_steps(setup.playback).select(np.arange(setup.env.clock[STEPS]))
+    if pairs:
+        return taken & supported_pairs(log, problem.shape, problem.gamma, q, valued)
+    log = log.select(np.broadcast_to(teaching, problem.shape)[log.state, log.action])
+    return supported(log, (problem.n_states, 1), problem.gamma, valued=valued)[:, 0]
+
+
+def untaken(setup: Setup) -> Bools:
+    """The pairs that a log or a fixed behaviour passes over."""
+    fixed = isinstance(setup.pi, FixedPolicy)
+    taken = setup.pi.probabilities > 0 if fixed else setup.problem.available
+    if setup.playback is not None:
+        log, logged = logged_steps(setup.playback), np.zeros_like(taken)
+        logged[log.state, log.action] = True
+        taken = logged & (logged & taken).any(axis=1, keepdims=True)
+    return passed_over(setup.problem, taken)
+
+
+def passed_over(problem: Problem, known: Bools) -> Bools:
+    """The available pairs that are not ``known``, in the states that have another which is."""
+    return problem.available & ~known & (known.any(axis=1) & ~problem.terminal)[:, None]
+
+
+def informative(seen: Outcomes, gamma: float) -> Bools:
+    """Which steps end an episode, or lead to a state that another such step leaves.
+
+    The others lead to a state of unknown value. To count that as 0 would make it a free ending.
+    """
+    state, next_state, kept = seen.state, seen.next_state, np.ones(len(seen.state), dtype=bool)
+    departures = np.bincount(state, minlength=next_state.max() + 1)
+    onward = np.flatnonzero(~seen.terminated & (gamma > 0))
+    unknown = list(np.unique(next_state[onward][departures[next_state[onward]] == 0]))
+    if unknown:
+        onward = onward[np.argsort(next_state[onward])]
+        first_into = np.searchsorted(next_state[onward], np.arange(len(departures) + 1))
+    while unknown:
+        s = unknown.pop()
+        for i in onward[first_into[s] : first_into[s + 1]]:
+            kept[i] = False
+            departures[state[i]] -= 1
+            if departures[state[i]] == 0:
+                unknown.append(state[i])
+    return kept
+
+
+def with_known_outcomes(seen: Outcomes, shape: tuple[int, int], gamma: float) -> Bools:
+    """Which steps belong to a pair that has an :func:`informative` one. A pair is kept whole."""
+    kept = informative(seen, gamma).astype(np.float64)
+    return seen.per_pair(kept, shape)[seen.state, seen.action] > 0
+
+
+def unknown_future(seen: Outcomes, states: Labels, way_out: str) -> ValueError:
+    """The refusal of data that rest on a state which was never left. It names the commonest."""
+    cut = ~seen.terminated & ~np.isin(seen.next_state, seen.state)
+    s = np.bincount(seen.next_state[cut], seen.probability[cut]).argmax()
+    return ValueError(
+        f"the values depend on what follows state {states[s]!r}, where the data are cut off: "
+        "it was never left. Record steps from it, end the episodes there if it is an end, "
+        f"or {way_out}"
+    )
 
 
 def has_few_strays(seen: Outcomes, gamma: float) -> bool:
     """Whether the steps that lead only to the unknown are a handful, and a negligible share."""
-    cut = ~informative(seen.state, seen.next_state, seen.terminated, gamma)
     most = min(_MOST_STRAYS, seen.probability.sum() / _STEPS_PER_STRAY)
-    return bool(seen.probability[cut].sum() <= most)
+    return bool(seen.probability[~informative(seen, gamma)].sum() <= most)
 
 
 def supported(

@@ -1,16 +1,19 @@
-"""TD(0): move each estimate towards the reward plus the estimate of the next state."""
+"""TD(0), SARSA and Expected SARSA: bootstrap from what a policy does next."""
 
 from typing import Any
+
+import numpy as np
 
 from rlnotes.core.compilation import compiled
 from rlnotes.core.types import Floats, Rng
 from rlnotes.problems.environment import Environment
 from rlnotes.problems.policies import PolicyLike
-from rlnotes.running.acting import Actor
+from rlnotes.running.acting import Actor, FixedPolicy, Policy
 from rlnotes.running.monitor import Monitor
-from rlnotes.running.runs import PredictionRun
+from rlnotes.running.options import CONTROL, PREDICTION, takes
+from rlnotes.running.runs import ControlRun, PredictionRun
 from rlnotes.running.schedules import Rate
-from rlnotes.tabular.setup import PredictionSetup, run_prediction, takes_options
+from rlnotes.tabular.value_table import control, prediction, target_policy
 
 
 @compiled
@@ -25,10 +28,62 @@ def td0_loop(env: Monitor, policy: Actor, v: Floats, alpha: Rate, rng: Rng) -> N
             s, done = s_next, terminated or truncated
 
 
-@takes_options(PredictionSetup)
+@takes(PREDICTION)
 def td0(env: Environment, policy: PolicyLike = None, **options: Any) -> PredictionRun:
     """Estimate the values of ``policy`` by TD(0).
 
     A problem that offers no choice needs no policy. See :ref:`learner-options`.
     """
-    return run_prediction(td0_loop, env, policy, **options)
+    return prediction(env, policy, **options).run(td0_loop)
+
+
+@compiled
+def sarsa_loop(env: Monitor, behaviour: Actor, q: Floats, alpha: Rate, rng: Rng) -> None:
+    while env.has_budget():
+        s, done = env.reset(rng), False
+        a = behaviour.act(s, rng)
+        while not done:
+            s_next, r, terminated, truncated = env.step(s, a, rng)
+            a_next = a if terminated else behaviour.act(s_next, rng)
+            target = r if terminated else r + env.gamma * q[s_next, a_next]
+            q[s, a] += alpha.next(s, a) * (target - q[s, a])
+            s, a, done = s_next, a_next, terminated or truncated
+
+
+@takes(CONTROL)
+def sarsa(env: Environment, **options: Any) -> ControlRun:
+    """Estimate the behaviour's own action values by SARSA. See :ref:`learner-options`."""
+    return control(env, **options).run(sarsa_loop)
+
+
+@compiled
+def expected_sarsa_loop(
+    env: Monitor, behaviour: Actor, q: Floats, alpha: Rate, rng: Rng, pi: Policy
+) -> None:
+    while env.has_budget():
+        s, done = env.reset(rng), False
+        while not done:
+            a = behaviour.act(s, rng)
+            s_next, r, terminated, truncated = env.step(s, a, rng)
+            target = r if terminated else r + env.gamma * pi.average(q, s_next)
+            q[s, a] += alpha.next(s, a) * (target - q[s, a])
+            s, done = s_next, terminated or truncated
+
+
+@takes(CONTROL)
+def expected_sarsa(env: Environment, *, target: PolicyLike = None, **options: Any) -> ControlRun:
+    """Estimate the action values of a target policy by Expected SARSA.
+
+    ``target`` is a fixed policy, or ``"greedy"``, which gives Q-learning. By default it is the
+    behaviour, and the method is on-policy. See :ref:`learner-options`.
+    """
+    setup = control(env, **options)
+    pi, hidden, problem = target_policy(setup, target), setup.estimate.hidden, setup.problem
+    if target is not None and hidden is not None and isinstance(pi, FixedPolicy):
+        for s, a in np.argwhere(hidden & (pi.probabilities > 0))[:1]:
+            raise ValueError(
+                f"the target may take {problem.actions[a]!r} in state {problem.states[s]!r}, which "
+                "is never tried, so its values cannot be learned. To count a guess for that "
+                "action, give initial="
+            )
+    return setup.run(expected_sarsa_loop, pi=pi)

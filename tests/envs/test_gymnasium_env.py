@@ -131,7 +131,7 @@ def test_every_learner_runs_on_discrete_and_tuple_observations(learner, space):
 def test_every_linear_learner_runs_on_boxes(learner):
     car = wrapped("MountainCar-v0", gamma=0.9)
     tiles = rl.TileCoding(car.low, car.high, tiles=2, tilings=2)
-    if learner is rl.zap_q_learning:  # its features are an array with a row for each state
+    if learner is rl.zap_q_learning:  # its basis is made of the features of every state
         with pytest.raises(ValueError, match="as a function"):
             briefly(learner, car, None, features=tiles)
         return

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 import rlnotes as rl
 from rlnotes.core import compilation
-from rlnotes.linear.setup import LinearControlSetup
+from rlnotes.linear.features import blank_features
+from rlnotes.linear.weights import linear_control
 from tests.models import seeds
 
 CAR = rl.envs.MountainCar()
@@ -78,8 +79,9 @@ def test_tiles_by_hand():
 def test_both_tile_coders_agree_and_each_tiling_has_its_own_weights(seed, axes, tilings):
     rng = np.random.default_rng(seed)
     tiles = rl.TileCoding([-1] * axes, [2] * axes, tiles=rng.integers(1, 6, axes), tilings=tilings)
-    point, scalar = rng.uniform(-2, 3, axes), np.zeros(tilings, dtype=int)
-    tiles.grids.find_tiles(point, scalar)
+    point, phi = rng.uniform(-2, 3, axes), blank_features(1, tilings, tiles.d)
+    tiles.unchecked.encode(point, phi, 0)
+    (scalar,) = phi.indices
     assert (scalar == tiles.active(point)).all()
     assert (scalar // (tiles.d // tilings) == range(tilings)).all()
 
@@ -104,9 +106,11 @@ def test_a_readers_class_or_function_gives_the_compiled_run(learn):
 
 def test_tiled_mountain_car_is_compiled_and_touches_only_active_features():
     fine = rl.TileCoding(CAR.low, CAR.high, tiles=300, tilings=4)
-    setup = LinearControlSetup(CAR, features=fine, steps=5)
-    assert compilation._kind((setup.env, setup.behaviour, setup.phi, setup.alpha)) is not None
-    assert setup.phi.indices.shape == (2, 4)
+    setup = linear_control(CAR, features=fine, steps=5)
+    assert (
+        compilation._kind((setup.env, setup.behaviour, setup.estimate.phi, setup.alpha)) is not None
+    )
+    assert setup.estimate.phi.indices.shape == (2, 4)
 
 
 def test_sarsa_learns_to_climb_with_its_defaults():
@@ -161,8 +165,8 @@ def test_bad_options(options, complaint):
 @pytest.mark.parametrize(
     ("answer", "complaint"),
     [
-        ((np.nan, 0, False, False), "state from Drift.step must be finite"),
-        ((0.5, np.inf, False, False), "reward from Drift.step"),
+        ((np.nan, 0, False, False), "Drift.step in .*: the next state must be finite"),
+        ((0.5, np.inf, False, False), "Drift.step in state 0.3, action 0: the reward"),
         ((0.5, 0, False, False, {}), "must return"),
     ],
 )

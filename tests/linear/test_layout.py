@@ -71,7 +71,7 @@ def test_an_actors_parameters_are_a_table_of_preferences(world, table, learner):
 
 def test_zaps_weights_are_its_table(world, table):
     run = rl.zap_q_learning(world, steps=50, initial=table, rng=0)
-    assert run.theta.shape == table.shape and np.allclose(run.theta, run.q)
+    assert run.w.shape == table.shape and np.allclose(run.w, run.q)
 
 
 def test_a_frame_goes_by_its_labels():

@@ -9,9 +9,12 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import rlnotes as rl
-from rlnotes.linear.gradient_td import gtd2_loop, tdc_loop
-from rlnotes.linear.off_policy_setup import OffPolicySetup
-from rlnotes.linear.off_policy_td import off_policy_td_loop
+from rlnotes.linear.gradient_td import (
+    gtd2_loop,
+    off_policy_prediction,
+    off_policy_td_loop,
+    tdc_loop,
+)
 from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 LEARNERS = {"td": rl.off_policy_td, "gtd2": rl.gtd2, "tdc": rl.tdc}
@@ -36,7 +39,7 @@ def run_loop(method, setup, w, h):
     """The learner's own source as plain Python, from the given w and h, with β = 2α."""
     steps = (setup.alpha,) if method == "td" else (h, setup.alpha, setup.step_size(0.2))
     loop = inspect.unwrap(LOOPS[method])
-    loop(setup.env, setup.behaviour, setup.pi, setup.phi, w, *steps, setup.rng)
+    loop(setup.env, setup.behaviour, setup.pi, setup.estimate.phi, w, *steps, setup.rng)
 
 
 def mean_change(method, mdp, pi, task, w, h):
@@ -47,7 +50,9 @@ def mean_change(method, mdp, pi, task, w, h):
             states = mdp.states[s], mdp.states[s_next]
             step = rl.Episode(states, [r], actions=[mdp.actions[a]], truncated=not ends)
             after = np.array([w, h])
-            run_loop(method, OffPolicySetup(mdp, pi, experience=[step], alpha=0.1, **task), *after)
+            run_loop(
+                method, off_policy_prediction(mdp, pi, experience=[step], alpha=0.1, **task), *after
+            )
             total += chance * (after - [w, h])
     return total
 
@@ -205,7 +210,7 @@ def test_a_step_touches_only_the_active_features(method):
             return self.get(i, 1.0)
 
     wide = sparse.hstack([sparse.csr_array(BAIRD["features"]), sparse.csr_array((7, 10**6))])
-    setup = OffPolicySetup(STAR, GATHER, features=wide, steps=50, alpha=0.01, rng=0)
+    setup = off_policy_prediction(STAR, GATHER, features=wide, steps=50, alpha=0.01, rng=0)
     run_loop(method, setup, Counted(), Counted())
     assert Counted.reads == 50 * 2 * (3 if method == "td" else 6)
 

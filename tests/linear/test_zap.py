@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 
 import rlnotes as rl
-from rlnotes.linear.gain import LARGEST_GAIN, matrix_gain
+from rlnotes.linear.matrix_gain import LARGEST_GAIN, matrix_gain
 from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 
@@ -30,13 +30,13 @@ def test_it_is_the_textbook_recursion(mdp, lam, rho):
     phi = np.random.default_rng(0).normal(size=(*mdp.shape, 3))
     episodes = rl.sample_episodes(mdp, rl.uniform_policy(mdp), episodes=20, max_steps=15, rng=0)
     run = rl.zap_q_learning(mdp, features=phi, lam=lam, rho=rho, experience=episodes)
-    np.testing.assert_allclose(run.theta, textbook_zap(mdp, episodes, phi, lam, rho), rtol=1e-7)
+    np.testing.assert_allclose(run.w, textbook_zap(mdp, episodes, phi, lam, rho), rtol=1e-7)
 
 
 def test_the_first_step_by_hand():
     # With α = β = 1/2, Â is the mean of −1 and γ − 1, which is −3/4.
     run = rl.zap_q_learning(endless_reward(gamma=0.5), steps=1, rho=1)
-    assert run.theta == pytest.approx([2 / 3])
+    assert run.w == pytest.approx([2 / 3])
 
 
 @pytest.mark.parametrize("lam", [0, 0.5])
@@ -48,7 +48,7 @@ def test_it_finds_the_optimal_values(lam):
 def test_one_constant_feature_finds_the_mean_reward_over_one_minus_gamma():
     options = {"features": np.ones((2, 2, 1)), "steps": 20_000, "epsilon": 1}
     runs = rl.repeat(rl.zap_q_learning, rl.envs.switch(), runs=30, rng=0, **options)
-    assert rl.agrees(runs.q, 5) and rl.agrees(runs.theta, 5) and runs.q.std() < 0.2
+    assert rl.agrees(runs.q, 5) and rl.agrees(runs.w, 5) and runs.q.std() < 0.2
 
 
 def test_the_covariance_is_within_a_quarter_of_the_optimum():
@@ -74,7 +74,7 @@ def test_only_the_span_of_the_features_matters(features):
     options = {"steps": 500, "lam": 0.3, "initial": rng.normal(size=(6, 2)), "rng": 0}
     run = rl.zap_q_learning(ring, features=phi, **options)
     np.testing.assert_allclose(run.q, rl.zap_q_learning(ring, **options).q, atol=1e-7)
-    np.testing.assert_allclose(phi @ run.theta, run.q, atol=1e-7)
+    np.testing.assert_allclose(phi @ run.w, run.q, atol=1e-7)
 
 
 @settings(max_examples=10)
@@ -143,7 +143,7 @@ def test_overflow_is_reported():
     [
         ({"lam": 1.5}, "lam must be between"),
         ({"rho": 0.2}, "rho must be between"),
-        ({"features": np.eye(4)}, r"shape \(2, 2, d\)"),
+        ({"features": np.eye(4)}, r"or \(2, 2, d\)"),
         ({"features": np.zeros((2, 2, 3))}, "must not be 0"),
         ({"features": np.zeros((2, 2, 0))}, "must not be 0"),
         ({"features": np.full((2, 2, 1), np.nan)}, "must be finite"),
@@ -156,5 +156,5 @@ def test_bad_options(options, complaint):
 
 
 def test_a_table_that_is_too_large_is_refused():
-    with pytest.raises(ValueError, match="2,002 entries"):
+    with pytest.raises(ValueError, match="weights is 2,002"):
         rl.zap_q_learning(rl.envs.ring(1001), steps=5)

@@ -20,7 +20,7 @@ class Simulator(ReadersCopy):
 
 def test_without_noise_it_is_value_iteration():
     grid = rl.envs.jump_grid()
-    run = rl.empirical_value_iteration(grid, samples=2, iterations=5, keep_history=True, rng=0)
+    run = rl.empirical_value_iteration(grid, samples=2, iterations=5, record_at=range(1, 6), rng=0)
     v = np.zeros(grid.n_states)
     for q in run.history:
         assert np.allclose(q, rl.action_values(grid, v))
@@ -38,7 +38,7 @@ def test_the_operator_reads_its_argument():
 def test_without_noise_it_is_policy_iteration():
     switch, start = rl.envs.switch(), {0: 0, 1: 0}
     run = rl.empirical_policy_iteration(
-        switch, samples=1, iterations=3, horizon=400, initial_policy=start, keep_history=True
+        switch, samples=1, iterations=3, horizon=400, initial_policy=start, record_at=[1, 2, 3]
     )
     assert np.allclose(run.history[0], rl.action_values(switch, rl.evaluate_policy(switch, start)))
     assert np.allclose(run.q, rl.solve(switch).q)
@@ -160,7 +160,7 @@ def test_a_changing_problem_is_refused(method):
         ({"samples": 0}, "samples must be"),
         ({"samples": 10**10}, "the limit is"),
         ({"iterations": 0}, "iterations must be"),
-        ({"iterations": 10**9, "keep_history": True}, "keep_history asks"),
+        ({"record_at": [10**6]}, "record_at must lie between"),
         ({"rng": "zero"}, "rng must be"),
     ],
 )

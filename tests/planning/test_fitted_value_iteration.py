@@ -22,14 +22,14 @@ def test_without_noise_it_solves_the_riccati_equation():
     options = OPTIONS | {"actions": np.linspace(-2, 2, 2001)}
     run = rl.fitted_value_iteration(lq, quadratic, **options)
     assert run.history[0] == pytest.approx([0, 0, -1])
-    assert run.weights == pytest.approx([0, 0, -lq.curvature], abs=1e-4)
+    assert run.w == pytest.approx([0, 0, -lq.curvature], abs=1e-4)
 
 
 def test_with_one_action_it_is_unbiased():
     lq, options = rl.envs.LinearQuadratic(growth=0.5), {"actions": [0], "iterations": 60}
     runs = rl.repeat(rl.fitted_value_iteration, lq, quadratic, runs=100, **OPTIONS | options)
     at_0, at_1 = lq.value([0, 1], gain=0)
-    assert rl.agrees(runs.weights, [at_0, 0, at_1 - at_0])
+    assert rl.agrees(runs.w, [at_0, 0, at_1 - at_0])
 
 
 def test_more_samples_remove_the_optimism():
@@ -37,8 +37,8 @@ def test_more_samples_remove_the_optimism():
         rl.repeat(rl.fitted_value_iteration, LQ, quadratic, runs=6, **OPTIONS | {"samples": n})
         for n in (4, 256)
     )
-    assert few.weights[:, 0].mean() > LQ.value(0) + 0.5
-    assert many.weights.mean(axis=0) == pytest.approx([LQ.value(0), 0, -LQ.curvature], abs=0.15)
+    assert few.w[:, 0].mean() > LQ.value(0) + 0.5
+    assert many.w.mean(axis=0) == pytest.approx([LQ.value(0), 0, -LQ.curvature], abs=0.15)
 
 
 class ToTwo:
@@ -62,7 +62,7 @@ def test_the_fit_can_diverge_and_says_so():
 def test_nothing_follows_termination():
     env = ToTwo()
     env.ends = True
-    assert fit_a_line(env, 5).weights == pytest.approx([1])
+    assert fit_a_line(env, 5).w == pytest.approx([1])
 
 
 @pytest.mark.parametrize(

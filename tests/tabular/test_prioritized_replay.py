@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rlnotes as rl
-from rlnotes.tabular.sum_tree import sum_tree
+from rlnotes.tabular.prioritized_replay import sum_tree
 
 LOTTERY = rl.MDP.from_transitions(
     [("t", "buy", "e", 0.9, 0), ("t", "buy", "e", 0.1, 10)], gamma=1, terminal=["e"]

@@ -1,4 +1,4 @@
-"""Tile coding: several grids over the same box, each shifted a little from the last."""
+"""Ready-made features: groups of states, tile coding, and powers."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,12 +6,28 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rlnotes.core import checks
+from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Floats, Ints
+from rlnotes.linear.features import Features
+from rlnotes.problems.environment import Environment, as_problem
 
-_MOST_FEATURES = 10_000_000
 _WIDEST = 1e30  # some environments write "unbounded" as the largest float32
+
+
+def state_aggregation(env: Environment, groups: int) -> Floats:
+    """Features that split the states, in order, into ``groups`` runs of nearly equal length.
+
+    A feature is 1 in its own group and 0 elsewhere. Terminal states belong to none. Shape (S, d).
+    """
+    problem = as_problem(env)
+    (live,) = np.nonzero(~problem.terminal)
+    groups = checks.count("groups", groups)
+    if groups > len(live):
+        raise ValueError(f"groups is {groups:,}, but only {len(live):,} states are not terminal")
+    matrix = np.zeros(checks.dense_shape("the feature matrix", problem.n_states, groups))
+    matrix[live, np.arange(len(live)) * groups // len(live)] = 1
+    return matrix
 
 
 @compilable
@@ -23,14 +39,15 @@ class Tilings(NamedTuple):
     tiles: Ints
     shifts: Floats
 
-    def find_tiles(self, s: Any, active: Ints) -> None:
-        """Write the index of the tile that holds ``s``, for each tiling."""
+    def encode(self, point: Any, phi: Features, s: int) -> None:
+        """Put in row ``s`` the tile that holds ``point``, for each tiling."""
+        phi.counts[s] = len(self.shifts)
         for k in range(len(self.shifts)):
             tile = k
             for j in range(len(self.low)):
-                along = min(max((s[j] - self.low[j]) / self.width[j], 0.0), self.tiles[j])
+                along = min(max((point[j] - self.low[j]) / self.width[j], 0.0), self.tiles[j])
                 tile = tile * (self.tiles[j] + 1) + int(along + self.shifts[k, j])
-            active[k] = tile
+            phi.indices[s, k], phi.values[s, k] = tile, 1.0
 
 
 class TileCoding:
@@ -67,16 +84,17 @@ class TileCoding:
         across = [checks.count("tiles", n) for n in np.broadcast_to(tiles, least.shape).tolist()]
         self.tilings = checks.count("tilings", tilings)
         self.d = self.tilings * math.prod(n + 1 for n in across)
-        if self.d > _MOST_FEATURES:
-            raise ValueError(f"that makes {self.d:,} tiles, and the limit is {_MOST_FEATURES:,}")
+        checks.at_most("the number of tiles", self.d, limits.TILES)
         steps = np.outer(range(self.tilings), range(1, 2 * len(least), 2)) % self.tilings
-        self.grids = Tilings(least, (most - least) / across, np.array(across), steps / self.tilings)
+        self.unchecked = Tilings(
+            least, (most - least) / across, np.array(across), steps / self.tilings
+        )
         sizes = np.array([self.tilings, *(n + 1 for n in across)])
         self._strides = self.d // np.cumprod(sizes)
 
     def active(self, s: ArrayLike) -> Ints:
         """The indices of the features that are 1 in state ``s``, one for each tiling."""
-        low, width, tiles, shifts = self.grids
+        low, width, tiles, shifts = self.unchecked
         point = np.atleast_1d(checks.finite_floats("a state", s))
         if point.shape != low.shape:
             raise ValueError(f"these tiles cover {len(low)} coordinates, but a state is {s!r}")
@@ -91,3 +109,37 @@ class TileCoding:
 
     def __repr__(self) -> str:
         return f"TileCoding({self.tilings} tilings, {self.d:,} features)"
+
+
+@compilable
+class Exponents(NamedTuple):
+    """The unchecked arithmetic of :class:`Powers`."""
+
+    exponents: Floats
+
+    def encode(self, point: Any, phi: Features, s: int) -> None:
+        phi.counts[s] = len(self.exponents)
+        for k in range(len(self.exponents)):
+            phi.indices[s, k], phi.values[s, k] = k, point[0] ** self.exponents[k]
+
+
+class Powers:
+    """Features of a state that is one number: ``Powers(0, 2)`` maps s to (1, s²)."""
+
+    def __init__(self, *exponents: int) -> None:
+        checked = [checks.count("each exponent", k, least=0) for k in exponents]
+        if not checked or max(checked) > limits.POWER:
+            raise ValueError(f"give exponents from 0 to {limits.POWER}, as in Powers(0, 2)")
+        self.exponents = np.array(checked, dtype=np.float64)
+        self.unchecked = Exponents(self.exponents)
+
+    def __call__(self, s: ArrayLike) -> Floats:
+        """The feature vector of state ``s``."""
+        point = checks.finite_floats("a state", s)
+        if point.size != 1:
+            raise ValueError(f"Powers needs a state that is one number, not {s!r}")
+        with np.errstate(over="ignore"):  # a learner refuses an infinite feature, by name
+            return point.item() ** self.exponents
+
+    def __repr__(self) -> str:
+        return f"Powers({', '.join(f'{k:g}' for k in self.exponents)})"

@@ -1,0 +1,155 @@
+"""Weights as a learner's estimate: how they begin, and what is reported of them."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from rlnotes.core import checks
+from rlnotes.core.types import Floats, Ints
+from rlnotes.linear.continuous import encoded, linear_problem
+from rlnotes.linear.divergence import Fuse, FusedMonitor
+from rlnotes.linear.feature_maps import Encoder, read_features
+from rlnotes.linear.features import LinearEpsilonGreedy
+from rlnotes.linear.layout import Layout
+from rlnotes.linear.runs import LinearQRun, LinearValueRun
+from rlnotes.problems.environment import ContinuousEnvironment
+from rlnotes.problems.guards import RealValued, heeding
+from rlnotes.running.acting import EpsilonGreedy
+from rlnotes.running.monitor import Monitor
+from rlnotes.running.options import CONTROL, DEFAULT_ALPHA, PREDICTION, Options, takes
+from rlnotes.running.schedules import STEPS, Rate, Schedule, exploration_rate, step_size
+from rlnotes.running.setup import Setup
+from rlnotes.tabular.support import with_data
+
+LINEAR = {"features": None, "alpha": None}
+
+
+class Weights:
+    """The ``phi`` and the ``w`` of a loop. ``name`` is the option that gave ``initial``."""
+
+    def __init__(
+        self, problem: Any, features: Any, pairs: bool, initial: Any, name: str = "initial"
+    ) -> None:
+        self.problem, self.pairs, self._one_hot = problem, pairs, features is None
+        if isinstance(problem, RealValued):
+            encoder = Encoder(features, problem.state(0))
+            _, example = encoder.active(problem.state(0))
+            self.phi, self.layout = encoded(problem, encoder), Layout(problem, encoder, pairs)
+            self.default_alpha = DEFAULT_ALPHA / max(1.0, float(example @ example))
+        else:
+            self.phi = read_features(problem, features, pairs)
+            self.layout = Layout(problem, self.phi, pairs)
+            self.default_alpha = DEFAULT_ALPHA / (self.phi.values**2).sum(axis=1).max()
+        self.array = self.layout.vector(name, 0.0 if initial is None else initial)
+        self.phi.fuse.allow_for(np.abs(self.array).max())
+        self.supplied: Any = np.size(initial) > 1  # first weights count as data
+        self.teaching: Any = True  # the pairs whose steps do
+
+    def arguments(self, env: Monitor) -> dict[str, Any]:
+        return {
+            "env": FusedMonitor(env, env.gamma, self.phi.fuse),
+            "phi": self.phi,
+            "w": self.array,
+        }
+
+    def step_size(self, given: Any, clock: Ints, name: str = "alpha") -> Rate:
+        """A constant may exceed 1, since features may be small."""
+        if isinstance(given, Schedule) and given.by == "visits" and not self._one_hot:
+            raise ValueError(
+                f"{name} counts visits, but states that share weights must share a step size: "
+                'give the schedule by="step" or by="episode"'
+            )
+        if callable(given):
+            return step_size(given, clock, self.problem.shape, name)
+        size = checks.positive(name, self.default_alpha if given is None else given)
+        return step_size(1.0, clock, (1, 1))._replace(start=size, end=size)
+
+    def policy(self, epsilon: Any, clock: Ints) -> LinearEpsilonGreedy:
+        q = heeding(self.problem, np.zeros(self.problem.shape), other=0.0)
+        if not isinstance(self.problem, RealValued):
+            q[~self.problem.available] = -np.inf
+        elif isinstance(epsilon, Schedule) and epsilon.by == "visits":
+            raise ValueError(
+                'real-valued states do not recur, so give epsilon by="step" or by="episode"'
+            )
+        rate = exploration_rate(epsilon, clock, self.problem.n_states)
+        return LinearEpsilonGreedy(self.phi, self.array, EpsilonGreedy(q, rate))
+
+    def result(self, setup: Setup) -> LinearValueRun | LinearQRun:
+        fields = self.fields(setup, self.array, fused_records(setup, self.phi.fuse))
+        if self.pairs:
+            return LinearQRun(actions=self.problem.actions, **fields)
+        return LinearValueRun(**fields)
+
+    def fields(self, setup: Setup, w: Floats, records: dict[str, Any], q: Any = None) -> Any:
+        """Those of a :class:`WeightRun`. ``q`` is as for :func:`with_data`.
+
+        A value has data if it shares a feature with one that was met, or has no features.
+        """
+        layout, shown = self.layout, self.layout.shown
+        idle = gaps = np.zeros(0, dtype=bool)
+        if not isinstance(self.problem, RealValued):
+            valued: Any = False
+            if setup.playback is not None and not self._one_hot:  # by the features of other states
+                taken = setup.tried & self.teaching
+                valued = ~layout.without_data(taken if self.pairs else taken.any(axis=1))[1]
+                valued = (valued & layout.available).any(axis=1) if self.pairs else valued
+            met = with_data(setup, self.pairs, q, valued, self.teaching)
+            idle, gaps = layout.without_data(met | self.supplied)
+            gaps[setup.ends() & self._one_hot] = False
+        evidence = {"estimated": ~gaps & layout.available, "_gaps": gaps & (not setup.keeps_guess)}
+        weights = {"w": shown(w), "history": shown(records["history"]), "_layout": layout}
+        return records | weights | evidence | {"_idle": idle}
+
+
+def fused_records(setup: Setup, fuse: Fuse) -> dict[str, Any]:
+    """The run's records, with ``diverged_at``. Later snapshots repeat the last weights."""
+    env, w = setup.env, setup.estimate.array
+    if not np.isfinite(w).all():
+        raise ValueError("the weights overflowed: scale down the features or the rewards")
+    env.history[env.record_at[:-1] > env.clock[env.unit]] = w
+    return setup.records() | {"diverged_at": float(env.clock[STEPS]) if fuse.blown[0] else np.inf}
+
+
+def linear_prediction(
+    env: Any, policy: Any, remembers: int | None = 2, off_policy: bool = False, /, **options: Any
+) -> Setup:
+    """A run that fits the values of ``policy``. See :func:`linear_problem` for ``remembers``."""
+    given = Options(**options)
+    problem = linear_problem(env, given, remembers, given.features)
+    weights = Weights(problem, given.features, False, given.initial)
+    return remembering(Setup(weights, given, policy, off_policy), remembers)
+
+
+def linear_control(env: Any, remembers: int | None = 2, /, **options: Any) -> Setup:
+    """A run that fits action values."""
+    given = Options(**options)
+    problem = linear_problem(env, given, remembers, given.features)
+    return remembering(
+        Setup(Weights(problem, given.features, True, given.initial), given), remembers
+    )
+
+
+def remembering(setup: Setup, remembers: int | None) -> Setup:
+    """``setup``, whose episodes fit in its rows if a loop remembers all their states."""
+    if remembers is None:
+        problem = setup.problem
+        setup.keep_whole_episodes(problem.n_states - 1 if isinstance(problem, RealValued) else None)
+    return setup
+
+
+@takes(PREDICTION | LINEAR)
+def run_linear_prediction(
+    loop: Callable[..., None], env: ContinuousEnvironment, policy: Any = None, **options: Any
+) -> LinearValueRun:
+    """Run your own ``loop(env, policy, phi, w, alpha, rng)`` as :func:`semi_gradient_td` is run."""
+    return linear_prediction(env, policy, **options).run(loop, "env policy phi w alpha rng")
+
+
+@takes(CONTROL | LINEAR)
+def run_linear_control(
+    loop: Callable[..., None], env: ContinuousEnvironment, **options: Any
+) -> LinearQRun:
+    """Run your own ``loop(env, behaviour, phi, w, alpha, rng)`` as :func:`semi_gradient_sarsa`."""
+    return linear_control(env, **options).run(loop, "env behaviour phi w alpha rng")

@@ -1,0 +1,200 @@
+"""Turn a learner's options into the arguments of its loop, and its records into a result."""
+
+import functools
+import inspect
+import itertools
+import sys
+import traceback
+import warnings
+from collections.abc import Callable
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from rlnotes.core import checks, limits
+from rlnotes.core.compilation import compilable
+from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
+from rlnotes.problems.guards import GuardedEnvironment, RealValued
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.policies import uniform_policy
+from rlnotes.running.acting import following
+from rlnotes.running.monitor import Monitor, monitor, run_records
+from rlnotes.running.off_policy import require_logged_by, weighed
+from rlnotes.running.options import DEFAULT_EPSILON, Options
+from rlnotes.running.playback import RecordedActor, read_experience
+from rlnotes.running.schedules import Rate
+
+
+class Estimate(Protocol):
+    """What a loop improves: a table, or the weights of some features.
+
+    ``array`` holds its numbers, and ``pairs`` says whether they tell the actions apart.
+    """
+
+    problem: Any
+    array: Floats
+    pairs: bool
+
+    def arguments(self, env: Monitor) -> dict[str, Any]:
+        """The parameters by which a loop knows it."""
+
+    def step_size(self, given: Any, clock: Ints, name: str = "alpha") -> Rate:
+        """``given`` checked, as a loop reads it."""
+
+    def policy(self, epsilon: Any, clock: Ints) -> Any:
+        """The policy that follows it as it changes."""
+
+    def result(self, setup: "Setup") -> Any:
+        """What the loop has learned and recorded."""
+
+
+class Setup:
+    """One run of a learner, with its options checked.
+
+    In control, the option ``behaviour`` acts, or else the estimate's own policy. In prediction
+    ``policy`` does, unless the run is ``off_policy`` and it is only the target.
+
+    Attributes:
+        env: The problem or the recording, inside a monitor.
+        pi: The policy that is learned about: by default, the one that acts.
+        behaviour: What picks the actions. A loop may also call it ``policy``.
+        tried: The pairs that have been taken, if the states are numbered.
+        keeps_guess: Whether an entry with no data is reported as it began, or masked.
+        learns_at_ends: Whether an episode gives only one sample, or one improvement.
+    """
+
+    def __init__(
+        self, estimate: Estimate, options: Options, policy: Any = None, off_policy: bool = False
+    ) -> None:
+        self.estimate: Any = estimate
+        self.options, self.rng = options, checks.generator(options.rng)
+        self.problem = problem = estimate.problem
+        checks.flag("check_coverage", options.check_coverage)
+        learning = estimate.pairs and options.behaviour is None
+        self._has_time_limit = options.max_steps is not None or options.steps is None
+        self.playback = read_experience(problem, options, estimate.pairs or off_policy)
+        self.env = monitor(problem, estimate.array, options, self.playback, learning)
+        if not isinstance(problem, RealValued):
+            self.tried = np.zeros(problem.shape, dtype=bool)
+            self.env = self.env._replace(inner=Noting(self.env.inner, self.tried))
+        self.alpha = self.step_size(options.alpha)
+        self.pi = self._acting_policy(policy, learning, off_policy)
+        self.behaviour: Any = (
+            self.pi if self.playback is None else RecordedActor(self.playback, self.pi)
+        )
+        if off_policy:
+            self.learn_about(following(problem, policy))
+        self.keeps_guess = options.initial is not None or (learning and self.playback is None)
+        self.learns_at_ends = False
+        # The solvers count such a state as an end, and arrays have no other way to mark one.
+        for s in (
+            problem.dead_ends[:1] if isinstance(problem, MDP) and not options.max_steps else ()
+        ):
+            warn(
+                f"state {problem.states[s]!r} can never be left, yet is not terminal, so a learner "
+                "that gets there wastes the rest of its time. List it in terminal= when building "
+                "the MDP"
+            )
+
+    def _acting_policy(self, policy: Any, learning: bool, off_policy: bool) -> Any:
+        epsilon, problem = self.options.epsilon, self.problem
+        if learning:
+            epsilon = DEFAULT_EPSILON if epsilon is None else epsilon
+            return self.estimate.policy(epsilon, self.env.clock)
+        if epsilon is not None:
+            raise ValueError("give epsilon= to act ε-greedily or behaviour= to fix the policy")
+        if self.options.behaviour is not None:
+            return following(problem, self.options.behaviour)
+        if self.playback is not None and policy is not None and not off_policy:
+            raise ValueError("experience= already fixes what was done, so leave the policy out")
+        if self.playback is not None and not off_policy:
+            policy = problem.available.argmax(axis=1)  # playback ignores the action
+        elif off_policy:
+            even = np.full(problem.n_actions, 1 / problem.n_actions)
+            policy = even if isinstance(problem, RealValued) else uniform_policy(problem)
+        return following(problem, policy)
+
+    def step_size(self, given: Any, name: str = "alpha") -> Rate:
+        """A step size with counts of its own."""
+        return self.estimate.step_size(given, self.env.clock, name)
+
+    def learn_about(self, target: Any) -> None:
+        """Make ``pi`` the ``target``, and have the behaviour say how likely each action was."""
+        if self.playback is not None and self.problem.n_actions > 1:
+            require_logged_by(self.problem, self.playback, self.options.behaviour)
+        covered = target if self.options.check_coverage else None
+        self.behaviour = weighed(self.problem, self.behaviour, self.pi, covered)
+        self.pi = target
+
+    def keep_whole_episodes(self, room: int | None = None) -> None:
+        """Stop episodes before they fill the memory of a loop that stores each one."""
+        if self.playback is None:
+            limit, room = self.env.limit, room or limits.KEPT_STEPS
+            limit = limit._replace(first=min(limit.first, room), most=min(limit.most, room))
+            self.env = self.env._replace(limit=limit)
+
+    def report_only_data(self) -> None:
+        """For a learner that only averages or samples, so that no first guess is its result."""
+        self.keeps_guess = self.options.initial is not None
+
+    def call(self, loop: Callable[..., Any], names: str = "", /, **own: Any) -> None:
+        """Call ``loop`` with what its parameters name, or for a reader's loop, with ``names``."""
+        ready = vars(self) | {"policy": self.behaviour} | self.estimate.arguments(self.env) | own
+        checks.function("loop", loop)(*[ready[name] for name in names.split() or _names(loop)])
+
+    def run(self, loop: Callable[..., Any], names: str = "", /, **own: Any) -> Any:
+        """:meth:`call` the loop, and return its result."""
+        self.call(loop, names, **own)
+        return self.estimate.result(self)
+
+    def records(self) -> dict[str, Any]:
+        """The fields of a :class:`Run`, with a flat ``history``. Ask only once."""
+        records = run_records(self.env)
+        only_cut = len(records["truncated"]) == 1 and records["truncated"][0]
+        if self.learns_at_ends and only_cut and not self._has_time_limit and self.playback is None:
+            warn(
+                "all the steps went into one unfinished episode, and this method learns only "
+                "when one ends, so do not trust the estimates. Give max_steps="
+            )
+        guessed = self.options.initial is not None
+        return records | {"states": self.problem.states, "_guessed": guessed}
+
+    def ends(self) -> Bools:
+        """The states known to be worth 0. A reader's class may show them only by ending there."""
+        ends = self.problem.terminal.copy()
+        if isinstance(self.problem, GuardedEnvironment) and self.options.initial is None:
+            ends[list(self.problem.ended_in)] = True
+            if self.playback is not None:
+                ends[self.playback.states[self.playback.terminated]] = True
+            ends &= ~self.tried.any(axis=1)
+        return ends
+
+
+@compilable
+class Noting(NamedTuple):
+    """An environment that notes which pairs have been ``tried``."""
+
+    inner: Any
+    tried: Bools
+
+    def reset(self, rng: Rng) -> int:
+        return self.inner.reset(rng)
+
+    def step(self, s: int, a: int, rng: Rng) -> Step:
+        outcome = self.inner.step(s, a, rng)
+        self.tried[s, a] = True
+        return outcome
+
+
+@functools.lru_cache
+def _names(loop: Callable[..., Any]) -> list[str]:
+    return list(inspect.signature(loop).parameters)
+
+
+def warn(message: str) -> None:
+    """Warn from the line of the reader's that called the package."""
+    modules = (
+        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe())
+    )
+    ours = itertools.takewhile(lambda name: name.startswith("rlnotes."), modules)
+    warnings.warn(message, stacklevel=len(list(ours)) + 1)
