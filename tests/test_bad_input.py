@@ -75,6 +75,8 @@ def spoiled(parameter, valid, learner):
         bad["NaN inside"], bad["short"] = (holed, True), (valid[:-1], is_law)
         for kind, x in {"negated": -1.0 * valid, "doubled": 2 * valid, "3D": valid[None]}.items():
             bad[kind] = x, is_law or parameter == "P"
+        if learner is rl.evaluate_policy:
+            bad["3D"] = valid[None], False  # the policies of one run
     return bad
 
 
