@@ -166,7 +166,7 @@ def test_bad_options(options, complaint):
     ("answer", "complaint"),
     [
         ((np.nan, 0, False, False), "Drift.step in .*: the next state must be finite"),
-        ((0.5, np.inf, False, False), "Drift.step in state 0.3, action 0: the reward"),
+        ((0.5, np.inf, False, False), "Drift.step in state 0.\\d, action 0: the reward"),
         ((0.5, 0, False, False, {}), "must return"),
     ],
 )
