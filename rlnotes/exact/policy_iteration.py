@@ -10,7 +10,7 @@ from rlnotes.exact.error_bounds import UnverifiedError
 from rlnotes.exact.improvement import Evaluated, Rounds
 from rlnotes.exact.solution import Solution, solution
 from rlnotes.problems.mdp import MDP
-from rlnotes.problems.policies import PolicyLike, policy_table
+from rlnotes.problems.policies import PolicyLike, deterministic
 
 _SAFE_DISCOUNT = 1 - 1e-8
 
@@ -31,7 +31,7 @@ def policy_iteration(mdp: MDP, *, initial: PolicyLike = None) -> Solution:
     """
     model = backup(mdp)
     greedy = model.table(model.reward).argmax(axis=1)
-    first = greedy if initial is None else _deterministic(mdp, initial)
+    first = greedy if initial is None else deterministic("initial", mdp, initial)
     return policy_iteration_from(mdp, first, hasty=False)
 
 
@@ -69,10 +69,3 @@ def _brisk_policy(rounds: Rounds) -> Ints:
     first = discounted.evaluate(termination.ending_policy(model, model.available))
     policy = discounted.improve(first, discounted.hastened).policy
     return rounds.made_proper(policy) if model.gamma == 1 else policy
-
-
-def _deterministic(mdp: MDP, policy: PolicyLike) -> Ints:
-    table = policy_table(mdp, policy)
-    for s in np.flatnonzero(table.max(axis=1) < 1)[:1]:
-        raise ValueError(f"initial must be deterministic, but is not in state {mdp.states[s]!r}")
-    return table.argmax(axis=1)
