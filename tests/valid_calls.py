@@ -151,6 +151,7 @@ CALLS = {
     **each("plot.panels", titles="Bias"),
     **each("plot.band plot.seeds", ax=panel(), x=V, samples=RUNS),
     **each("plot.curves", ax=panel(), x=V, samples={"runs": RUNS}),
+    **each("plot.result", ax=panel(), runs=rl.td0(**PREDICT), exact=V),
     **each("plot.exact", ax=panel(), x=V, y=V),
     **each("plot.policy", FIXED, ax=panel(), env=MDP),
     **each("plot.diagram", MODEL, ax=panel(), positions={"a": (0, 0), "b": (1, 0), "end": (1, 1)}),

@@ -11,6 +11,7 @@ from rlnotes.display.choices import policy
 from rlnotes.display.curves import band, curves, exact, seeds
 from rlnotes.display.diagram import diagram
 from rlnotes.display.grid import grid
+from rlnotes.display.learning import result
 from rlnotes.display.search_tree import search_tree
 from rlnotes.display.style import (
     AMBER,

@@ -35,7 +35,7 @@ class Result(ShownAsTable):
         import pandas as pd
 
         by = self._views[0] if by is None else checks.one_of("by", by, self._views)
-        labels, columns = getattr(self, f"_by_{by}")()
+        labels, columns = self._rows(by)
         index = pd.Index(list(labels), name=by, tupleize_cols=False)
         if self._runs:
             index = pd.MultiIndex.from_product([*map(range, self._runs), index])
@@ -48,7 +48,7 @@ class Result(ShownAsTable):
 
     def table(self) -> Table:
         """The result as it prints: rounded, and after ``repeat`` the mean over the runs."""
-        return self._table(self._views[0], getattr(self, f"_by_{self._views[0]}")(), *self._notes())
+        return self._table(self._views[0], self._rows(), *self._notes())
 
     def joined(self, results: Sequence[Self]) -> Self:
         """What ``repeat`` makes of ``results``.
@@ -59,14 +59,16 @@ class Result(ShownAsTable):
         vars(stacked)["_runs"] = len(results), *self._runs
         return stacked
 
+    def _rows(self, by: str = "") -> Rows:
+        return getattr(self, f"_by_{by or self._views[0]}")()
+
     def _by_state(self: Any) -> Rows:
         return self._state_rows(self.v, self.policy, getattr(self, "q", None))
 
     def _state_rows(self: Any, v: Any, policy: Any, q: Any) -> Rows:
         if policy.dtype.kind == "i":
-            policy = np.where(
-                np.ma.getmaskarray(v), None, np.fromiter(self.actions, object)[policy]
-            )
+            labels = np.fromiter(self.actions, object)[policy]
+            policy = np.where(np.ma.getmaskarray(v), None, labels)
         return self.states, {"v": v, "policy": policy} | ({} if q is None else {"q": q})
 
     def _notes(self) -> list[str]:
