@@ -15,14 +15,7 @@ from jax import Array, lax
 
 from rlnotes.core import checks
 from rlnotes.deep.agent import Metrics, Spaces, Task, Transitions
-from rlnotes.deep.networks import (
-    Network,
-    Weights,
-    init_mlp,
-    mlp,
-    new_network,
-    step_size,
-)
+from rlnotes.deep.networks import Network, Weights, init_mlp, mlp, new_network, step_size
 from rlnotes.deep.replay import Memory, ReplayState, after_warm_up, empty_memory, remember, sample
 from rlnotes.deep.settings import Settings, layer_sizes, positive_fraction, setting
 

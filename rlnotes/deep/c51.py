@@ -11,11 +11,7 @@ from jax import Array, lax
 from rlnotes.core import checks, limits
 from rlnotes.deep.agent import Metrics, Task, Transitions
 from rlnotes.deep.dqn import DQN
-from rlnotes.deep.networks import (
-    Network,
-    Weights,
-    mlp,
-)
+from rlnotes.deep.networks import Network, Weights, mlp
 from rlnotes.deep.replay import ReplayState, remember, sample
 from rlnotes.deep.settings import optional, setting
 

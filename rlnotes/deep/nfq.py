@@ -13,7 +13,6 @@ from jax import Array, lax
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks, limits, stopping
-from rlnotes.core.tables import Table
 from rlnotes.core.types import Floats, Ints, Seed
 from rlnotes.deep.agent import Transitions
 from rlnotes.deep.dqn import q_loss, q_targets
@@ -74,10 +73,6 @@ class NFQRun(Result):
             raise ValueError(f"observations must have shape (n, {size}), not {rows.shape}")
         q = [_mlp(jax.tree.map(itemgetter(i), self.history), rows) for i in np.ndindex(*shape)]
         return np.array(q, dtype=np.float64).reshape(*shape, *q[0].shape)
-
-    def table(self) -> Table:
-        """The loss in each sweep."""
-        return self._table(self.unit, self._by_record())
 
     def _by_record(self) -> Rows:
         return self.record_at.tolist(), metric_columns(self.metrics, axis=len(self._runs))

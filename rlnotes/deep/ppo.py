@@ -11,14 +11,7 @@ from jax import Array, lax
 from rlnotes.core import checks
 from rlnotes.deep.action_distributions import Categorical, Gaussian
 from rlnotes.deep.agent import Metrics, Spaces, Task, Transitions
-from rlnotes.deep.networks import (
-    Weights,
-    adam_step,
-    init_adam,
-    init_mlp,
-    mlp,
-    step_size,
-)
+from rlnotes.deep.networks import Weights, adam_step, init_adam, init_mlp, mlp, step_size
 from rlnotes.deep.reward_unit import RewardSize, no_rewards
 from rlnotes.deep.settings import Settings, layer_sizes, optional, setting
 

@@ -11,11 +11,7 @@ from jax import Array
 from rlnotes.core import checks
 from rlnotes.deep.agent import Metrics, Task, Transitions
 from rlnotes.deep.dqn import DQN, q_targets
-from rlnotes.deep.networks import (
-    Network,
-    Weights,
-    mlp,
-)
+from rlnotes.deep.networks import Network, Weights, mlp
 from rlnotes.deep.replay import Memory, remember
 from rlnotes.deep.settings import setting
 

@@ -12,7 +12,6 @@ from jax import Array
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
-from rlnotes.core.tables import Table
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.deep.agent import Agent, Spaces, Task
 from rlnotes.deep.gymnasium_world import vector
@@ -134,18 +133,17 @@ class DeepRun(Result):
         own["agent"] = agents[0] if len(set(agents)) == 1 else OneForEachRun(agents)
         return replace(self, **own)
 
-    def table(self) -> Table:
-        """At each record, the means of the recent returns, the evaluations and the metrics."""
-        return self._table(self.unit, self._by_record(), repr(self))
+    def _notes(self) -> list[str]:
+        return [repr(self)]
 
     def _by_record(self) -> Rows:
-        columns = {"recent return": self.recent_returns()}
+        columns = {"recent_returns": self.recent_returns()}
         if self.evaluations is not None:
-            columns["evaluation"] = self.evaluations
+            columns["evaluations"] = self.evaluations
         return self.record_at.tolist(), columns | metric_columns(self.metrics, axis=1)
 
     def _by_episode(self) -> Rows:
-        columns = {"return": self.returns, "length": self.lengths, "truncated": self.truncated}
+        columns = {name: getattr(self, name) for name in ("returns", "lengths", "truncated")}
         return range(self.returns.shape[1]), columns
 
     def __repr__(self) -> str:

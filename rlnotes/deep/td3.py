@@ -11,10 +11,7 @@ from rlnotes.core import checks, limits
 from rlnotes.deep.actor_critic import critic_value, fit_critics
 from rlnotes.deep.agent import Spaces, Transitions
 from rlnotes.deep.ddpg import DDPG, actor_action, actor_loss
-from rlnotes.deep.networks import (
-    Network,
-    Weights,
-)
+from rlnotes.deep.networks import Network, Weights
 from rlnotes.deep.settings import setting
 
 

@@ -231,13 +231,8 @@ def test_the_agent_learns_from_rescaled_rewards_and_is_scored_by_true_ones(aid):
     ("train", "env"), [(deep.train, deep.CartPole()), (deep.train_gymnasium, "CartPole-v1")]
 )
 def test_repeat_keeps_every_agent(train, env):
-    options = {
-        "steps": 200,
-        "record_at": [100],
-        "evaluate": 1,
-        "record": lambda x: x | {"name": "a"},
-    }
-    run = rl.repeat(train, Fixed(), env, runs=3, rng=0, **options)
+    options = {"steps": 200, "record_at": [100], "record": lambda x: x | {"name": "a"}}
+    run = rl.repeat(train, Fixed(), env, runs=3, rng=0, evaluate=1, **options)
     own = [float(state["own"]) for state in run.agent_states]
     assert len(set(own)) == 3 and run.history["own"][:, -1].tolist() == own
     assert run.evaluations.shape == run.recent_returns().shape == (3, 3)

@@ -1,4 +1,146 @@
 """Faults planted in the deep agents, each of which some test must notice."""
 
-TESTS = ["tests/deep"]
-FAULTS: list[tuple[str, ...]] = []
+TESTS = ["tests/deep/test_by_hand.py"]
+
+_ENDED, _CUT = "batch.terminated", "batch.terminated | batch.truncated"
+
+# For a module and the class of tests that covers it: pairs of right text and faulty text.
+_PLANTED = {
+    ("dqn", "TestDQN"): [
+        (".max(axis=1)", ".min(axis=1)"),
+        (_ENDED, "False"),
+        (_ENDED, _CUT),
+        ("+ gamma * jnp", "+ jnp"),
+        ("mlp(target, batch.next_observation)", "mlp(target, batch.observation)"),
+        ("q_targets(network.target,", "q_targets(network.weights,"),
+        ("(targets - taken) ** 2", "abs(targets - taken)"),
+        ("network.updates % self.target_period == 0", "True"),
+        ("% self.target_period == 0", "% self.target_period == 1"),
+        ("follow(self.tau,", "follow(1.0,"),
+        ("step_size(self, state.memory.added, state.task.steps)", "self.learning_rate"),
+        ("batches.in_units_of(memory.rewards.unit)", "batches"),
+    ],
+    ("dqn", "TestExploring"): [
+        ("explore < epsilon", "explore > epsilon"),
+        ("self.exploration * state.task.steps", "state.task.steps"),
+        ("state.memory.added < self.warm_up", "False"),
+    ],
+    ("networks", "TestDQN"): [
+        ("(1 - tau) * old + tau * new", "tau * old + (1 - tau) * new"),
+        ("jnp.where(due, new, old)", "jnp.where(due, old, new)"),
+        ("w - rate * d", "w + rate * d"),
+        ("agent.anneal * done", "done"),
+        ("weights=weights, moments=moments", "weights=weights"),
+    ],
+    ("replay", "TestMemory"): [
+        ("jnp.arange(n)) % self.capacity", "jnp.arange(n)).clip(0, self.capacity - 1)"),
+        ("shape, 0, memory.size", "shape, 0, memory.capacity"),
+        ("shape, 0, memory.size", "shape, 0, memory.size - 1"),
+        ("jnp.minimum(self.added, self.capacity)", "self.added"),
+        ("memory.added + len(slots)", "memory.added + 1"),
+        ("added >= agent.warm_up", "added > agent.warm_up"),
+    ],
+    ("prioritized_dqn", "TestPrioritizedDQN"): [
+        ("q_targets(network.target,", "q_targets(network.weights,"),
+        ("rho * delta**2", "delta**2"),
+        ("priorities.min(axis=-1, keepdims=True)", "priorities.max(axis=-1, keepdims=True)"),
+        ("priorities.min(axis=-1, keepdims=True)", "priorities.min()"),
+        ("** beta", "** -beta"),
+        ("rising(state.memory.added)", "self.beta"),
+        (".set(state.largest)", ".set(1.0)"),
+        (" + self.floor)", ")"),
+        (" ** self.omega", ""),
+        ("jnp.maximum(state.largest, fresh.max())", "fresh.max()"),
+        ("state.memory.added < self.warm_up", "False"),
+        ("shares * running[-1]", "shares"),
+        (".in_units_of(memory.rewards.unit)", ""),
+    ],
+    ("c51", "TestC51"): [
+        ("categorical_targets(target, batch", "categorical_targets(weights, batch"),
+        ("overshoot(*backed_up(target,", "overshoot(*backed_up(weights,"),
+        ("(p @ atoms).argmax(axis=1)", "p.max(axis=2).argmax(axis=1)"),
+        (_ENDED, f"({_CUT})"),
+        ("+ gamma * jnp", "+ jnp"),
+        (".add(probabilities - upper)", ".set(probabilities - upper)"),
+        ("values.clip(atoms[0], atoms[-1])", "values"),
+        ("jnp.minimum(position - below, 1)", "jnp.round(position - below)"),
+        ("atoms[-1] + above", "atoms[-1]"),
+        ("atoms[0] - below", "atoms[0]"),
+        ("self._atoms_between(first, first)", "state.atoms"),
+    ],
+    ("nfq", "TestNFQ"): [
+        ("batch, targets)", "batch, q_targets(weights, batch, gamma))"),
+        ("fitted_sweep(networks[-1]", "fitted_sweep(networks[0]"),
+        ("batch, env.gamma", "batch, 1.0"),
+        ("jnp.linspace(rate, 0,", "jnp.linspace(rate, rate,"),
+    ],
+    ("actor_critic", "TestActorCritic"): [
+        (".min(axis=0)", ".max(axis=0)"),
+        (".mean(axis=1).sum()", ".mean(axis=1)[0]"),
+        ("step_size(self, state.memory.added, state.task.steps)", "self.learning_rate"),
+        ("task.spaces.to_unit(transitions.action)", "transitions.action"),
+        ("batch, task.gamma, rate", "batch, 1.0, rate"),
+    ],
+    ("ddpg", "TestDDPG"): [
+        ("ddpg_targets(actor.target,", "ddpg_targets(actor.weights,"),
+        ("critics.target[0]", "critics.weights[0]"),
+        (_ENDED, _CUT),
+        ("return -critic_value", "return critic_value"),
+        ("critics.weights[0], batch.observation", "critics.target[0], batch.observation"),
+        ("critics.weights[0], batch.observation", "critics.weights[0], batch.next_observation"),
+        ("rate).follow(self.tau)", "rate)"),
+        ("critics.follow(self.tau)", "critics"),
+        (" + self.noise * noise", " + noise"),
+    ],
+    ("td3", "TestTD3"): [
+        ("td3_targets(actor.target,", "td3_targets(actor.weights,"),
+        ("critics.target, batch", "critics.weights, batch"),
+        (_ENDED, _CUT),
+        ("jnp.minimum(first, second)", "jnp.maximum(first, second)"),
+        (" + jitter, -1, 1)", ", -1, 1)"),
+        (" + jitter, -1, 1)", " + jitter, -9, 9)"),
+        ("-self.smoothing_limit, self.smoothing_limit", "-1e9, 1e9"),
+        ("critics.updates % changes.delay == 0", "True"),
+        ("critics.weights[0]", "critics.weights[1]"),
+        ("critics.follow(self.tau)", "critics.follow(1.0)"),
+    ],
+    ("sac", "TestSAC"): [
+        ("critics.target, temperature", "critics.weights, temperature"),
+        ("soft_values(weights, critics.weights", "soft_values(weights, critics.target"),
+        ("critics.follow(self.tau)", "critics"),
+        (_ENDED, _CUT),
+        ("- temperature * log_density", "+ temperature * log_density"),
+        ("- temperature * log_density", "- log_density"),
+        ("log_gaussian - log_slope", "log_gaussian"),
+        (" / 2 - log_std", " / 2"),
+        ("return -v.mean()", "return v.mean()"),
+        ("return -v.mean()", "return -(v + temperature * log_pi).mean()"),
+        ("descend(surplus,", "descend(-surplus,"),
+        (" * batch.action.shape[1]", ""),
+        ("if self.learn_temperature:", "if True:"),
+    ],
+    ("ppo", "TestPPO"): [
+        ("jnp.where(steps.terminated, 0.0, v_next)", "v_next"),
+        ("steps.terminated | steps.truncated", "steps.terminated"),
+        ("gamma * lam *", "lam *"),
+        ("state.task.gamma, self.lam", "state.task.gamma, 1.0"),
+        ("target=v + advantage", "target=advantage"),
+        ("target=v + advantage", "target=v + standardised"),
+        ("(advantage - advantage.mean())", "advantage"),
+        ("return jnp.minimum(ratio", "return jnp.maximum(ratio"),
+        ("1 - clip, 1 + clip", "0, 1 + clip"),
+        ("- state.beta *", "+ state.beta *"),
+        ("batch.old.kl(new)", "new.kl(batch.old)"),
+        ("+= self.entropy_bonus", "+= -self.entropy_bonus"),
+        ("kl_target, 2.0,", "kl_target, 1.0,"),
+        ("beta=adapted_beta(state.beta, kl, self.kl_target)", "beta=state.beta"),
+        ("step_size(self, state.steps, state.task.steps)", "self.learning_rate"),
+        ("state.steps + self.interval", "state.steps + 1"),
+    ],
+}
+
+FAULTS = [
+    (f"rlnotes/deep/{module}.py", right, faulty, f"{TESTS[0]}::{tests}")
+    for (module, tests), pairs in _PLANTED.items()
+    for right, faulty in pairs
+]
