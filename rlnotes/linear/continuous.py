@@ -12,8 +12,7 @@ from rlnotes.envs.mountain_car import MountainCar
 from rlnotes.linear.bases import Powers, TileCoding
 from rlnotes.linear.feature_maps import Encoder, is_of_pairs
 from rlnotes.linear.features import Features, VectorisedFeatures, blank_features
-from rlnotes.problems.environment import as_problem, is_continuous
-from rlnotes.problems.guards import RealValued
+from rlnotes.problems.environment import RealValued, as_problem, is_continuous
 from rlnotes.running.options import Options
 from rlnotes.running.time_limit import DEFAULT_MAX_STEPS, SHORT_WAIT
 

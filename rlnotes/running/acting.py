@@ -10,8 +10,8 @@ from rlnotes.core.compilation import compilable
 from rlnotes.core.labels import plain
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Bools, Floats, Rng
+from rlnotes.problems.environment import RealValued
 from rlnotes.problems.greedy import greedy_action, random_action, tie_threshold
-from rlnotes.problems.guards import RealValued
 from rlnotes.problems.policies import policy_table
 from rlnotes.running.schedules import Rate
 

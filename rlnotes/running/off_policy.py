@@ -7,8 +7,7 @@ import numpy as np
 from rlnotes.core.compilation import compilable
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Rng
-from rlnotes.problems.environment import Problem
-from rlnotes.problems.guards import RealValued
+from rlnotes.problems.environment import Problem, RealValued
 from rlnotes.problems.policies import PolicyLike, policy_table
 from rlnotes.running.acting import Actor, Behaviour, EpsilonGreedy, FixedPolicy, Policy
 from rlnotes.running.playback import Playback

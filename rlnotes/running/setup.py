@@ -14,7 +14,7 @@ import numpy as np
 from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
-from rlnotes.problems.guards import GuardedEnvironment, RealValued
+from rlnotes.problems.environment import GuardedEnvironment, RealValued
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import uniform_policy
 from rlnotes.running.acting import following
