@@ -12,8 +12,13 @@ from rlnotes.actors.reinforce import actor_critic, reinforce, run_policy_gradien
 from rlnotes.actors.runs import ActorRun, GaussianRun, SoftmaxRun
 from rlnotes.actors.surrogate import PolicyChange, policy_change
 from rlnotes.bandits.ledger import BanditRun, run_bandit
-from rlnotes.bandits.rules import epsilon_greedy_bandit, softmax_bandit, ucb
-from rlnotes.bandits.thompson import gaussian_thompson, thompson_sampling
+from rlnotes.bandits.rules import (
+    epsilon_greedy_bandit,
+    gaussian_thompson,
+    softmax_bandit,
+    thompson_sampling,
+    ucb,
+)
 from rlnotes.core import public as _public
 from rlnotes.core.tables import Table
 from rlnotes.display import plot
@@ -78,16 +83,23 @@ from rlnotes.running.runs import ControlRun, PredictionRun, Run
 from rlnotes.running.schedules import Schedule, decay, linear_decay
 from rlnotes.tabular.batch import batch_td, fitted_chain, mc_estimates, visit_returns
 from rlnotes.tabular.categorical_td import CategoricalRun, categorical_td
-from rlnotes.tabular.monte_carlo import mc_control, mc_prediction
-from rlnotes.tabular.n_step import lambda_returns, n_step_returns, n_step_sarsa, n_step_td
-from rlnotes.tabular.off_policy_mc import (
+from rlnotes.tabular.monte_carlo import (
     OffPolicyRun,
+    mc_control,
+    mc_prediction,
     off_policy_mc_control,
     off_policy_mc_prediction,
 )
+from rlnotes.tabular.n_step import lambda_returns, n_step_returns, n_step_sarsa, n_step_td
 from rlnotes.tabular.prioritized_replay import ReplayRun, prioritized_replay
-from rlnotes.tabular.q_learning import averaged_q_learning, double_q_learning, q_learning
-from rlnotes.tabular.td import expected_sarsa, sarsa, td0
+from rlnotes.tabular.td import (
+    averaged_q_learning,
+    double_q_learning,
+    expected_sarsa,
+    q_learning,
+    sarsa,
+    td0,
+)
 from rlnotes.tabular.value_table import run_control, run_prediction
 
 __version__ = "0.2.0"

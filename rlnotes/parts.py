@@ -13,6 +13,6 @@ from rlnotes.planning.mcts import NO_NODE, ROOT
 from rlnotes.planning.table_model import NONE
 from rlnotes.problems.belief import update_belief
 from rlnotes.problems.greedy import greedy_action, greedy_policy, random_action
-from rlnotes.tabular.off_policy_mc import mean_estimate, weighted_step
+from rlnotes.tabular.monte_carlo import mean_estimate, weighted_step
 
 _public.publish(globals())

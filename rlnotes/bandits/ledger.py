@@ -72,9 +72,7 @@ class BanditRun(ControlRun):
 
     def _known_gaps(self) -> Floats:
         if not isinstance(self.gaps, np.ndarray):
-            raise ValueError(
-                "this needs the arms' true means: give your class a method mean_reward(s, a)"
-            )
+            raise ValueError("this needs true means: give your class a method mean_reward(s, a)")
         return self.gaps
 
 
@@ -94,7 +92,6 @@ class Ledger(NamedTuple):
     gaps: Floats
 
     def has_budget(self) -> bool:
-        """Whether there is another pull to make."""
         return self.env.has_budget()
 
     def next_context(self, rng: Rng) -> int:
@@ -158,13 +155,11 @@ def pull_arms(
 
 def _unguarded(env: GaussianBandit, arms: Any) -> Any:
     """A bandit of ours as a problem. Its answers need no checks, and so can be compiled."""
-    known = {
-        name: getattr(env, name) for name in ("n_states", "n_actions", "states", "actions", "gamma")
-    }
-    available, terminal = np.isfinite(arms.first_means)[None], np.zeros(1, dtype=bool)
-    return SimpleNamespace(
-        simulator=arms, shape=available.shape, available=available, terminal=terminal, **known
-    )
+    available = np.isfinite(arms.first_means)[None]
+    known = {"shape": available.shape, "available": available, "terminal": np.zeros(1, bool)}
+    for name in ("n_states", "n_actions", "states", "actions", "gamma"):
+        known[name] = getattr(env, name)
+    return SimpleNamespace(simulator=arms, **known)
 
 
 @takes(BANDIT)

@@ -13,8 +13,7 @@ from rlnotes.linear.fitting import trusted_fit
 from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.outcomes import Outcomes
 from rlnotes.problems.policies import PolicyLike, policy_table, uniform_policy
-from rlnotes.running.acting import fixed_policy
-from rlnotes.running.off_policy import require_coverage
+from rlnotes.running.acting import fixed_policy, require_coverage
 from rlnotes.running.results import Rows
 
 

@@ -107,7 +107,7 @@ def fused_records(setup: Setup, fuse: Fuse) -> dict[str, Any]:
     env, w = setup.env, setup.estimate.array
     if not np.isfinite(w).all():
         raise ValueError("the weights overflowed: scale down the features or the rewards")
-    env.history[env.record_at[:-1] > env.clock[env.unit]] = w
+    env.history[env.record_at > env.clock[env.unit]] = w
     return setup.records() | {"diverged_at": float(env.clock[STEPS]) if fuse.blown[0] else np.inf}
 
 

@@ -18,7 +18,6 @@ from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import CONTROL, DEFAULT_ALPHA, RECORDING, REQUIRED, takes
 from rlnotes.running.runs import ControlRun
 from rlnotes.running.schedules import Rate
-from rlnotes.running.setup import Noting
 from rlnotes.tabular.value_table import control
 
 
@@ -56,7 +55,7 @@ def q_planning(model: Environment, **options: Any) -> ControlRun:
     states: Any = _Listed(np.flatnonzero(~problem.terminal))
     if isinstance(problem, GuardedEnvironment) and not problem.terminal.any():
         states = _Discovered(problem)
-        watched = watched._replace(inner=Noting(states, setup.tried))
+        watched = watched._replace(inner=states)
     watched.reset(setup.rng)
     return setup.run(q_planning_loop, model=watched, states=states)
 

@@ -1,4 +1,4 @@
-"""Policies as a running loop sees them: they pick actions and average action values."""
+"""Policies as a running loop sees them: they pick actions, and say how likely each one is."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -7,18 +7,19 @@ import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.compilation import compilable
-from rlnotes.core.labels import plain
+from rlnotes.core.labels import Labels, plain
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Bools, Floats, Rng
-from rlnotes.problems.environment import RealValued
+from rlnotes.problems.environment import Problem, RealValued
 from rlnotes.problems.greedy import greedy_action, random_action, tie_threshold
 from rlnotes.problems.policies import policy_table
 from rlnotes.running.schedules import Rate
 
+_ADVICE = ". Pass check_coverage=False to run anyway"
+
 
 class Actor(Protocol):
-    def act(self, s: int, rng: Rng) -> int:
-        """Draw an action for state ``s``."""
+    def act(self, s: int, rng: Rng) -> int: ...
 
 
 class Policy(Actor, Protocol):
@@ -128,7 +129,7 @@ class FunctionPolicy:
 def following(problem: Any, policy: Any) -> Any:
     """The actor for a fixed policy in any form, kept to the actions that masks allow."""
     if isinstance(problem, RealValued):
-        return _following_points(problem, policy)
+        return FunctionPolicy(problem, policy) if callable(policy) else _always(problem, policy)
     actor = fixed_policy(policy_table(problem, policy))
 
     def narrow(s: int, allowed: Bools) -> None:
@@ -139,15 +140,10 @@ def following(problem: Any, policy: Any) -> Any:
     return actor
 
 
-def _following_points(problem: RealValued, policy: Any) -> FixedPolicy | FunctionPolicy:
-    """For a function of the state, or for one choice that holds in every state."""
-    if callable(policy):
-        return FunctionPolicy(problem, policy)
-    if policy is None and problem.n_actions > 1:
-        raise ValueError(
-            "give a policy: a function from a state to an action's index or to probabilities"
-        )
-    chances = _read_choice(0 if policy is None else policy, problem.n_actions)
+def _always(problem: RealValued, choice: Any) -> FixedPolicy | FunctionPolicy:
+    if choice is None and problem.n_actions > 1:
+        raise ValueError("give a policy: a function from states to action indices or probabilities")
+    chances = _read_choice(0 if choice is None else choice, problem.n_actions)
     if problem.has_masks:
         return FunctionPolicy(problem, lambda _: chances)
     return FixedPolicy._make(np.broadcast_to(x, problem.shape) for x in fixed_policy(chances[None]))
@@ -165,7 +161,70 @@ def _read_choice(choice: Any, n_actions: int) -> Floats:
 
 def _among(allowed: Bools, chances: Floats, state: Any) -> Floats:
     if not chances[allowed].any():
-        raise ValueError(
-            f'in state {state!r} the policy takes only actions that info["action_mask"] forbids'
-        )
+        forbidden = 'actions that info["action_mask"] forbids'
+        raise ValueError(f"in state {state!r} the policy takes only {forbidden}")
     return chances * allowed / chances[allowed].sum()
+
+
+@compilable
+class FixedBehaviour(NamedTuple):
+    """An ``actor``, live or recorded, whose actions are known to come from ``policy``."""
+
+    actor: Actor
+    policy: Policy
+
+    def act_with_probability(self, s: int, rng: Rng) -> tuple[int, float]:
+        a = self.actor.act(s, rng)
+        return a, self.policy.probability(s, a)
+
+
+class _CheckedInEachState(NamedTuple):
+    """For real-valued states, which cannot be listed."""
+
+    actor: Actor
+    policy: Policy
+    target: Policy
+    actions: Labels
+
+    def act(self, s: int, rng: Rng) -> int:
+        self.check(s)
+        return self.actor.act(s, rng)
+
+    def check(self, s: int) -> None:
+        for a, action in enumerate(self.actions):
+            if self.policy.probability(s, a) == 0 and self.target.probability(s, a) > 0:
+                raise ValueError(
+                    f"the behaviour does not cover the target, which may take {action!r} where the "
+                    f"behaviour never does{_ADVICE}"
+                )
+
+
+def weighed(problem: Any, actor: Any, policy: Any, target: Any) -> Behaviour:
+    """``actor``, which follows ``policy``, as a behaviour that must cover any ``target``."""
+    if target is not None and isinstance(problem, RealValued):
+        checked = _CheckedInEachState(actor, policy, target, problem.actions)
+        if isinstance(policy, FixedPolicy) and isinstance(target, FixedPolicy):
+            checked.check(0)
+        else:
+            actor = checked
+    elif target is not None:
+        require_coverage(problem, target, policy, _ADVICE)
+    return actor if isinstance(actor, EpsilonGreedy) else FixedBehaviour(actor, policy)
+
+
+def require_coverage(problem: Problem, target: Policy, behaviour: Any, advice: str = "") -> None:
+    """Refuse a behaviour that might never take an action that the target may take."""
+    # A target that follows the estimates may come to prefer any action.
+    wanted = target.probabilities > 0 if isinstance(target, FixedPolicy) else problem.available
+    if isinstance(behaviour, FixedPolicy):
+        possible, fault = behaviour.probabilities > 0, "never takes"
+    else:
+        epsilon, fault = behaviour.epsilon, "need not take once epsilon is 0"
+        reaches_zero = epsilon.start == 0 or (epsilon.linear and epsilon.end == 0)
+        no_choice = problem.available.sum(axis=1, keepdims=True) == 1
+        possible = problem.available & (no_choice | (not reaches_zero))
+    for s, a in np.argwhere(wanted & ~possible & ~problem.terminal[:, None])[:1]:
+        raise ValueError(
+            f"the behaviour does not cover the target: in state {problem.states[s]!r} the target "
+            f"may take {problem.actions[a]!r}, which the behaviour {fault}{advice}"
+        )

@@ -10,13 +10,12 @@ from rlnotes.core import checks, limits, stopping
 from rlnotes.core.compilation import compilable
 from rlnotes.core.pages import blank_pages, line_of, new_line, whole_columns
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
-from rlnotes.problems.environment import GuardedEnvironment
+from rlnotes.problems.environment import GuardedEnvironment, RealValued
 from rlnotes.running.options import Options
 from rlnotes.running.schedules import EPISODES, STEPS
 from rlnotes.running.time_limit import TimeLimit, WatchForChance, chosen_limit, default_limit
 
 _SNAPSHOTS, _RUNNING = 2, 3  # the clock's entries after STEPS and EPISODES
-_NEVER = np.array([np.iinfo(np.int64).max])
 
 
 @compilable
@@ -36,6 +35,7 @@ class Monitor(NamedTuple):
     record_at: Ints
     estimate: Floats
     history: Floats
+    tried: Bools  # the pairs that have been taken; empty unless the states are numbered
     jumps: bool = False  # a planner goes from state to state, with no episodes
 
     def has_budget(self) -> bool:
@@ -44,7 +44,6 @@ class Monitor(NamedTuple):
         return self.clock[self.unit] < self.budget
 
     def reset(self, rng: Rng) -> int:
-        """Begin an episode."""
         if self.clock[EPISODES] == self.budget:
             raise ValueError("reset was called after the run's end. Ask has_budget first")
         new_line(self.shelf, self.clock[EPISODES])
@@ -63,6 +62,8 @@ class Monitor(NamedTuple):
         if self.unit == STEPS:
             self.record()
         s_next, r, terminated, truncated = self.inner.step(s, a, rng)
+        if len(self.tried):
+            self.tried[s, int(a)] = True
         episode = self.clock[EPISODES]
         line = line_of(episode - 1)
         self.clock[STEPS] += 1
@@ -88,7 +89,7 @@ class Monitor(NamedTuple):
     def record(self) -> None:
         """Copy the estimate if a snapshot is due. The last update has been made by now."""
         k = self.clock[_SNAPSHOTS]
-        if self.record_at[k] == self.clock[self.unit]:
+        if k < len(self.record_at) and self.record_at[k] == self.clock[self.unit]:
             for i in range(len(self.estimate)):
                 self.history[k, i] = self.estimate[i]
             self.clock[_SNAPSHOTS] += 1
@@ -115,18 +116,18 @@ def monitor(
         limit = chosen_limit(checks.count("max_steps", longest), problem.gamma)
     times, history = blank_history(options.record_at, budget, name, estimate.size)
     shelf, pages = blank_pages(budget, float, np.int64, bool)
-    records = *pages, np.concatenate([times, _NEVER]), estimate.reshape(-1), history
-    clock = np.zeros(4, dtype=np.int64)
-    return Monitor._make([inner, problem.gamma, unit, budget, limit, clock, shelf, *records, False])
+    tried = np.zeros((0, 0) if isinstance(problem, RealValued) else problem.shape, bool)
+    parts = [inner, problem.gamma, unit, budget, limit, np.zeros(4, np.int64), shelf, *pages]
+    return Monitor._make([*parts, times, estimate.reshape(-1), history, tried, False])
 
 
 def run_records(env: Monitor) -> dict[str, Any]:
     """What a finished run has recorded, by the names of a result's fields. Ask only once."""
-    pages = {"returns": env.returns, "lengths": env.lengths, "truncated": env.truncated}
-    columns = whole_columns(env.shelf, list(pages.values()), int(env.clock[EPISODES]))
+    pages = env.returns, env.lengths, env.truncated
+    returns, lengths, truncated = whole_columns(env.shelf, pages, int(env.clock[EPISODES]))
     unit = "steps" if env.unit == STEPS else "episodes"
-    snapshots = {"history": env.history, "record_at": env.record_at[:-1], "unit": unit}
-    return dict(zip(pages, columns, strict=True)) | snapshots
+    snapshots = {"history": env.history, "record_at": env.record_at, "unit": unit}
+    return {"returns": returns, "lengths": lengths, "truncated": truncated, **snapshots}
 
 
 def blank_history(record_at: Any, budget: int, unit: str, size: int) -> tuple[Ints, Floats]:
@@ -148,10 +149,9 @@ def iterate(
     iterations = checks.count("iterations", iterations, most=limits.STEPS)
     times, history = blank_history(record_at, iterations, "iterations", first.size)
     history, live = history.reshape(-1, *first.shape), np.isfinite(first)
+    estimates = itertools.chain([first], itertools.islice(estimates, iterations))
     with np.errstate(over="ignore", invalid="ignore"):
-        for k, last in enumerate(
-            itertools.islice(itertools.chain([first], estimates), iterations + 1)
-        ):
+        for k, last in enumerate(estimates):
             stopping.heed()
             if not np.isfinite(last[live]).all():
                 raise ValueError(f"the estimates overflowed in iteration {k}: {fault}")

@@ -56,9 +56,8 @@ def takes(shared: dict[str, Any], **more: Any) -> Callable[[_Learner], _Learner]
 
     def decorate(learner: Any) -> Any:
         *own, rest = inspect.signature(learner).parameters.values()
-        own += [
-            rest.replace(name=n, kind=rest.KEYWORD_ONLY, default=d) for n, d in defaults.items()
-        ]
+        keyword = rest.replace(kind=rest.KEYWORD_ONLY)
+        own += [keyword.replace(name=name, default=value) for name, value in defaults.items()]
         names, passes_on = {parameter.name for parameter in own}, rest.name != "options"
 
         @functools.wraps(learner)

@@ -11,6 +11,7 @@ from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
 from rlnotes.problems.environment import Problem, RealValued
 from rlnotes.problems.episodes import Episode, episode_list
 from rlnotes.problems.outcomes import Outcomes
+from rlnotes.problems.policies import PolicyLike, policy_table
 from rlnotes.running.options import Options
 
 _UNRECORDED = -1
@@ -36,7 +37,6 @@ class Playback(NamedTuple):
         return self.states[i + 1]
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        """Whatever happened next."""
         self.cursor[0] += 1
         i = self.cursor[0]
         return self.states[i], self.rewards[i], self.terminated[i], self.truncated[i]
@@ -50,7 +50,6 @@ class RecordedActor(NamedTuple):
     policy: Any
 
     def act(self, s: int, rng: Rng) -> int:
-        """The action at the cursor."""
         own = self.policy.act(s, rng)  # always asked, so that its schedule counts the visit
         recorded = self.playback.actions[self.playback.cursor[0]]
         return own if recorded == _UNRECORDED else recorded
@@ -70,10 +69,8 @@ def playback(problem: Problem, episodes: Iterable[Episode], needs_actions: bool)
             if episode.actions is not None and not last:
                 a = problem.actions.index(episode.actions[t])
                 if not problem.available[s, a]:
-                    raise ValueError(
-                        f"episode {number}: action {episode.actions[t]!r} "
-                        f"is not available in state {state!r}"
-                    )
+                    fault = f"action {episode.actions[t]!r} is not available in state {state!r}"
+                    raise ValueError(f"episode {number}: {fault}")
             entries.append((s, a, episode.rewards[t - 1] if t else 0.0, ends, last and not ends))
     return Playback._make([*map(np.array, zip(*entries, strict=True)), np.array([-1])])
 
@@ -100,7 +97,19 @@ def read_experience(problem: Any, options: Options, needs_actions: bool) -> Play
 def logged_steps(tape: Playback) -> Outcomes:
     """The steps, with counts of 1 for probabilities. An unrecorded action counts as the first."""
     now = np.flatnonzero(~(tape.terminated | tape.truncated))
-    action, once, then = np.maximum(tape.actions[now], 0), np.ones(len(now)), now + 1
-    return Outcomes(
-        tape.states[now], action, tape.states[then], once, tape.rewards[then], tape.terminated[then]
-    )
+    s, a, then = tape.states[now], np.maximum(tape.actions[now], 0), now + 1
+    once = np.ones(len(now))
+    return Outcomes(s, a, tape.states[then], once, tape.rewards[then], tape.terminated[then])
+
+
+def require_logged_by(problem: Problem, tape: Playback, behaviour: PolicyLike) -> None:
+    """Refuse a recording with an action that ``behaviour`` could not have taken."""
+    if behaviour is None:
+        raise ValueError("experience= needs behaviour=, the policy that chose its actions")
+    last = tape.terminated | tape.truncated
+    impossible = policy_table(problem, behaviour)[tape.states, tape.actions] == 0
+    for i in np.flatnonzero(impossible & ~last)[:1]:
+        raise ValueError(
+            f"episode {last[:i].sum() + 1} takes {problem.actions[tape.actions[i]]!r} in state "
+            f"{problem.states[tape.states[i]]!r}, which the behaviour never does"
+        )

@@ -42,10 +42,7 @@ def repeat(
 
     Args:
         experiment: A learner, or any function with an ``rng`` argument.
-        *args: Passed on to ``experiment``.
-        runs: How many runs, up to a million. Their results may take up to 4 GB, as judged by the
-            first.
-        rng: A seed or a Generator.
+        runs: Up to a million. Their results may take up to 4 GB, as judged by the first.
         workers: How many threads; by default one for each core. Only compiled loops gain. With
             one worker, or in a browser, the runs take turns in the calling thread.
         executor: Where to run in place of threads: any ``concurrent.futures.Executor``, such as a
@@ -53,7 +50,6 @@ def repeat(
         progress: Whether to show a bar after two seconds. By default it shows unless the
             environment variable ``RLNOTES_PROGRESS`` is 0. With one worker it is drawn
             only as runs end.
-        **kwargs: Passed on to ``experiment``.
 
     Returns:
         What ``experiment`` returns, with a new first axis on every number or array in it.
@@ -67,11 +63,8 @@ def repeat(
             f"repeat(rl.q_learning, env, runs=100, ...), not a {type(experiment).__name__}"
         )
     runs = checks.count("runs", runs, most=limits.RUNS)
-    call = Original(
-        (experiment, args, tuple(kwargs.items())),
-        "each run needs its own, so build the object inside the experiment, "
-        "or pass a list in place of a generator",
-    )
+    advice = "so build the object inside the experiment, or pass a list in place of a generator"
+    call = Original((experiment, args, tuple(kwargs.items())), f"each run needs its own, {advice}")
     pool = _executor(executor, workers)
     run = partial(_run, call, checks.generator(rng).integers(2**63, size=2).tolist(), runs)
     try:
@@ -85,7 +78,8 @@ def repeat(
 def _executor(given: Executor | None, workers: int | None) -> Executor | None:
     """Where to run, or None for the calling thread."""
     if given is None:
-        workers = _cores() if workers is None else checks.count("workers", workers)
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        workers = (cores or 1) if workers is None else checks.count("workers", workers)
         return None if workers == 1 or sys.platform == "emscripten" else ThreadPoolExecutor(workers)
     if not isinstance(given, Executor):
         raise ValueError(
@@ -95,12 +89,6 @@ def _executor(given: Executor | None, workers: int | None) -> Executor | None:
     if workers is not None:
         raise ValueError("an executor has its own workers, so leave workers= out")
     return given
-
-
-def _cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
 
 
 def _run(call: Original[Any], entropy: list[int], runs: int, i: int) -> Any:

@@ -2,38 +2,30 @@
 
 import functools
 import inspect
-import itertools
-import sys
-import traceback
 import warnings
 from collections.abc import Callable
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from rlnotes.core import checks, limits
-from rlnotes.core.compilation import compilable
-from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
+from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.problems.environment import GuardedEnvironment, RealValued
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import uniform_policy
-from rlnotes.running.acting import following
+from rlnotes.running.acting import following, weighed
 from rlnotes.running.monitor import Monitor, monitor, run_records
-from rlnotes.running.off_policy import require_logged_by, weighed
 from rlnotes.running.options import DEFAULT_EPSILON, Options
-from rlnotes.running.playback import RecordedActor, read_experience
+from rlnotes.running.playback import RecordedActor, read_experience, require_logged_by
 from rlnotes.running.schedules import Rate
 
 
 class Estimate(Protocol):
-    """What a loop improves: a table, or the weights of some features.
-
-    ``array`` holds its numbers, and ``pairs`` says whether they tell the actions apart.
-    """
+    """What a loop improves: a table, or the weights of some features."""
 
     problem: Any
     array: Floats
-    pairs: bool
+    pairs: bool  # whether the numbers in ``array`` tell the actions apart
 
     def arguments(self, env: Monitor) -> dict[str, Any]:
         """The parameters by which a loop knows it."""
@@ -71,29 +63,21 @@ class Setup:
         self.problem = problem = estimate.problem
         checks.flag("check_coverage", options.check_coverage)
         learning = estimate.pairs and options.behaviour is None
-        self._has_time_limit = options.max_steps is not None or options.steps is None
-        self.playback = read_experience(problem, options, estimate.pairs or off_policy)
-        self.env = monitor(problem, estimate.array, options, self.playback, learning)
-        if not isinstance(problem, RealValued):
-            self.tried = np.zeros(problem.shape, dtype=bool)
-            self.env = self.env._replace(inner=Noting(self.env.inner, self.tried))
+        self.playback = tape = read_experience(problem, options, estimate.pairs or off_policy)
+        self.env = monitor(problem, estimate.array, options, tape, learning)
+        self.tried = self.env.tried
         self.alpha = self.step_size(options.alpha)
         self.pi = self._acting_policy(policy, learning, off_policy)
-        self.behaviour: Any = (
-            self.pi if self.playback is None else RecordedActor(self.playback, self.pi)
-        )
+        self.behaviour: Any = self.pi if tape is None else RecordedActor(tape, self.pi)
         if off_policy:
             self.learn_about(following(problem, policy))
-        self.keeps_guess = options.initial is not None or (learning and self.playback is None)
+        self.keeps_guess = options.initial is not None or (learning and tape is None)
         self.learns_at_ends = False
         # The solvers count such a state as an end, and arrays have no other way to mark one.
-        for s in (
-            problem.dead_ends[:1] if isinstance(problem, MDP) and not options.max_steps else ()
-        ):
+        if isinstance(problem, MDP) and len(problem.dead_ends) and not options.max_steps:
             warn(
-                f"state {problem.states[s]!r} can never be left, yet is not terminal, so a learner "
-                "that gets there wastes the rest of its time. List it in terminal= when building "
-                "the MDP"
+                f"state {problem.states[problem.dead_ends[0]]!r} can never be left, yet is not "
+                "terminal, so a learner that gets there wastes its time. List it in terminal="
             )
 
     def _acting_policy(self, policy: Any, learning: bool, off_policy: bool) -> Any:
@@ -105,13 +89,13 @@ class Setup:
             raise ValueError("give epsilon= to act ε-greedily or behaviour= to fix the policy")
         if self.options.behaviour is not None:
             return following(problem, self.options.behaviour)
-        if self.playback is not None and policy is not None and not off_policy:
-            raise ValueError("experience= already fixes what was done, so leave the policy out")
-        if self.playback is not None and not off_policy:
-            policy = problem.available.argmax(axis=1)  # playback ignores the action
-        elif off_policy:
+        if off_policy:
             even = np.full(problem.n_actions, 1 / problem.n_actions)
             policy = even if isinstance(problem, RealValued) else uniform_policy(problem)
+        elif self.playback is not None:
+            if policy is not None:
+                raise ValueError("experience= already fixes what was done, so leave the policy out")
+            policy = problem.available.argmax(axis=1)  # playback ignores the action
         return following(problem, policy)
 
     def step_size(self, given: Any, name: str = "alpha") -> Rate:
@@ -139,7 +123,7 @@ class Setup:
 
     def call(self, loop: Callable[..., Any], names: str = "", /, **own: Any) -> None:
         """Call ``loop`` with what its parameters name, or for a reader's loop, with ``names``."""
-        ready = vars(self) | {"policy": self.behaviour} | self.estimate.arguments(self.env) | own
+        ready = {**vars(self), "policy": self.behaviour, **self.estimate.arguments(self.env), **own}
         checks.function("loop", loop)(*[ready[name] for name in names.split() or _names(loop)])
 
     def run(self, loop: Callable[..., Any], names: str = "", /, **own: Any) -> Any:
@@ -149,15 +133,14 @@ class Setup:
 
     def records(self) -> dict[str, Any]:
         """The fields of a :class:`Run`, with a flat ``history``. Ask only once."""
-        records = run_records(self.env)
-        only_cut = len(records["truncated"]) == 1 and records["truncated"][0]
-        if self.learns_at_ends and only_cut and not self._has_time_limit and self.playback is None:
+        records, options = run_records(self.env), self.options
+        unlimited = options.steps is not None and options.max_steps is None  # never a playback
+        if self.learns_at_ends and unlimited and np.array_equal(records["truncated"], [True]):
             warn(
                 "all the steps went into one unfinished episode, and this method learns only "
                 "when one ends, so do not trust the estimates. Give max_steps="
             )
-        guessed = self.options.initial is not None
-        return records | {"states": self.problem.states, "_guessed": guessed}
+        return records | {"states": self.problem.states, "_guessed": options.initial is not None}
 
     def ends(self) -> Bools:
         """The states known to be worth 0. A reader's class may show them only by ending there."""
@@ -170,22 +153,6 @@ class Setup:
         return ends
 
 
-@compilable
-class Noting(NamedTuple):
-    """An environment that notes which pairs have been ``tried``."""
-
-    inner: Any
-    tried: Bools
-
-    def reset(self, rng: Rng) -> int:
-        return self.inner.reset(rng)
-
-    def step(self, s: int, a: int, rng: Rng) -> Step:
-        outcome = self.inner.step(s, a, rng)
-        self.tried[s, a] = True
-        return outcome
-
-
 @functools.lru_cache
 def _names(loop: Callable[..., Any]) -> list[str]:
     return list(inspect.signature(loop).parameters)
@@ -193,8 +160,7 @@ def _names(loop: Callable[..., Any]) -> list[str]:
 
 def warn(message: str) -> None:
     """Warn from the line of the reader's that called the package."""
-    modules = (
-        frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(sys._getframe())
-    )
-    ours = itertools.takewhile(lambda name: name.startswith("rlnotes."), modules)
-    warnings.warn(message, stacklevel=len(list(ours)) + 1)
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("rlnotes."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

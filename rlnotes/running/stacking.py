@@ -13,8 +13,7 @@ from rlnotes.core.labels import Labels
 from rlnotes.core.missing import Estimates
 from rlnotes.problems.mdp import MDP
 
-# Metadata for a dataclass field that is kept once if it is the same in every run. If its value
-# has a method ``combined``, that is given all the runs' values and says what to keep.
+# Metadata for a dataclass field that is kept once if it is the same in every run.
 SHARED = {"shared": True}
 
 
@@ -78,8 +77,6 @@ def _shared(name: str, values: list[Any]) -> Any:
     first = values[0]
     if all(value is first for value in values):
         return first
-    if hasattr(first, "combined"):
-        return first.combined(values)
     legend = _legend(first)
     if any(_legend(value) != legend for value in values):
         raise ValueError(
@@ -130,8 +127,9 @@ def bytes_held(result: Any) -> int:
 
 
 def _stack_numbers(results: Sequence[Any]) -> Any:
-    try:
-        arrays = {i: _array(result) for i, result in enumerate(results) if result is not None}
+    given = ((i, result) for i, result in enumerate(results) if result is not None)
+    try:  # keeping a mask that hides anything, such as that of a repeat inside the experiment
+        arrays = {i: x if np.ma.is_masked(x) else np.asarray(x) for i, x in given}
     except ValueError:
         return list(results)
     shapes = {array.shape for array in arrays.values()}
@@ -147,8 +145,3 @@ def _stack_numbers(results: Sequence[Any]) -> Any:
         corner: Any = i, *map(slice, array.shape)
         padded[corner] = array
     return padded
-
-
-def _array(result: Any) -> np.ndarray:
-    """Keeps a mask that hides anything, such as that of a ``repeat`` inside the experiment."""
-    return result if np.ma.is_masked(result) else np.asarray(result)

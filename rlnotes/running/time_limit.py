@@ -51,8 +51,7 @@ class TimeLimit(NamedTuple):
             if self.notes[_PARDONS] == 0:
                 raise ValueError(
                     "an episode is too long to wait for, and gamma is too near 1 to cut it without "
-                    "bias. The policy may never terminate. To cut episodes yourself, give "
-                    "max_steps=, such as 10_000"
+                    "bias. The policy may never terminate. Give max_steps=, such as 10_000"
                 )
             self.notes[_PARDONS] -= 1
         return elapsed >= self.most
@@ -72,11 +71,9 @@ class WatchForChance:
         self._notes[_PATIENCE] = self._horizon
 
     def reset(self, rng: Rng) -> int:
-        """Begin an episode."""
         return self._inner.reset(rng)
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        """Take a step."""
         step = self._inner.step(s, a, rng)
         if not self._has_chance:
             s_next, _, terminated, _ = step

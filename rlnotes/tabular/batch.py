@@ -6,14 +6,16 @@ from statistics import fmean
 
 import numpy as np
 
-from rlnotes.core.types import Bools, Label
+from rlnotes.core import checks
+from rlnotes.core.labels import Labels
+from rlnotes.core.types import Label
 from rlnotes.exact.evaluation import evaluate_policy
 from rlnotes.problems.episodes import Episode, episode_list
 from rlnotes.problems.fitted_mdp import FittedMDP
 from rlnotes.problems.mdp import MDP
-from rlnotes.problems.outcomes import Outcomes, last_steps
+from rlnotes.problems.outcomes import Outcomes
 from rlnotes.tabular.monte_carlo import is_every
-from rlnotes.tabular.support import supported, unknown_future
+from rlnotes.tabular.support import frequencies, supported, unknown_future
 
 
 def visit_returns(
@@ -21,7 +23,10 @@ def visit_returns(
 ) -> dict[Label, list[float]]:
     """The returns that followed each state. The arguments are those of :func:`mc_estimates`."""
     every_visit, samples = is_every(visits), defaultdict(list)
-    for episode in _complete(episodes):
+    for number, episode in enumerate(episode_list(episodes), start=1):
+        if episode.truncated:
+            fault = f"episode {number} is truncated, so its returns are unknown"
+            raise ValueError(f"{fault}; batch_td can use it")
         seen = set()
         for state, G in zip(episode.states[:-1], episode.returns(gamma), strict=True):
             if every_visit or state not in seen:
@@ -35,10 +40,8 @@ def mc_estimates(
 ) -> dict[Label, float]:
     """The Monte Carlo estimate of each state that the episodes leave at least once.
 
-    Args:
-        episodes: Complete episodes. A truncated one is refused, since its returns are unknown.
-        gamma: The discount.
-        visits: Average the returns after the ``"first"`` visit in each episode, or ``"every"``.
+    It averages the returns after the ``"first"`` of an episode's ``visits``, or after ``"every"``
+    one. A truncated episode is refused, since its returns are unknown.
     """
     samples = visit_returns(episodes, gamma=gamma, visits=visits)
     return {state: fmean(returns) for state, returns in samples.items()}
@@ -56,55 +59,27 @@ def fitted_chain(episodes: Iterable[Episode], *, gamma: float) -> MDP:
 
 def _fit(episodes: Iterable[Episode], gamma: float) -> tuple[FittedMDP, Outcomes]:
     """The chain, and the counts behind it."""
-    batch = episode_list(episodes)
-    seen = Counter(
-        (
-            episode.states[t],
-            episode.states[t + 1],
-            r,
-            t + 1 == len(episode) and not episode.truncated,
-        )
-        for episode in batch
-        for t, r in enumerate(episode.rewards)
-    )
-    departures = Counter(step[0] for step in seen.elements())
-    starts = Counter(episode.states[0] for episode in batch if len(episode))
-    states = list(dict.fromkeys(s for episode in batch if len(episode) for s in episode.states))
-    chain = FittedMDP.from_transitions(
-        [(s, "go", s_next, n / departures[s], r, end) for (s, s_next, r, end), n in seen.items()],
-        gamma=gamma,
-        start={state: n / starts.total() for state, n in starts.items()},
-        terminal=[state for state in states if state not in departures],
-        states=states,
-    )
-    assert isinstance(chain, FittedMDP)
-    index = chain.states.index
-    rows = [(index(s), 0, index(s_next), n, r, end) for (s, s_next, r, end), n in seen.items()]
+    batch, gamma = list(filter(len, episode_list(episodes))), checks.fraction("gamma", gamma)
+    states = Labels(dict.fromkeys(s for episode in batch for s in episode.states), "state")
+    seen: Counter[tuple[int, int, float, bool]] = Counter()
+    starts, shape = np.zeros(len(states)), (len(states), 1)
+    for episode in batch:
+        path = [states.index(state) for state in episode.states]
+        starts[path[0]] += 1
+        for t, r in enumerate(episode.rewards, start=1):
+            seen[path[t - 1], path[t], r, t == len(episode) and not episode.truncated] += 1
+    rows = [(s, 0, s_next, n, r, end) for (s, s_next, r, end), n in seen.items()]
     counts = Outcomes._make(map(np.array, zip(*rows, strict=True)))
-    ends = chain.terminal & np.isin(range(len(states)), counts.next_state[counts.terminated])
-    known = supported(counts, chain.shape, chain.gamma, valued=ends)
-    strictly = supported(counts, chain.shape, chain.gamma, valued=ends, lenient=False)
-    if chain.gamma < 1 and (known != strictly).any():
-        chain = _staying_put(chain, counts, chain.terminal & ~ends)
+    terminal = ~np.isin(range(len(states)), counts.state)
+    ends = terminal & np.isin(range(len(states)), counts.next_state[counts.terminated])
+    known, moves = supported(counts, shape, gamma, valued=ends), frequencies(counts)
+    if gamma < 1 and (known != supported(counts, shape, gamma, valued=ends, lenient=False)).any():
+        cut = (terminal & ~ends)[moves.next_state]  # which would be a free ending
+        moves = moves._replace(next_state=np.where(cut, moves.state, moves.next_state))
+    actions, start = Labels(["go"], "action"), starts / starts.sum()
+    chain = FittedMDP(moves, states, actions, gamma=gamma, start=start, terminal=terminal)
     chain.known = known | ends[:, None]
     return chain, counts
-
-
-def _staying_put(chain: MDP, counts: Outcomes, unknown: Bools) -> FittedMDP:
-    """``chain`` with no way into the ``unknown`` states, which would be a free ending."""
-    departures = np.bincount(counts.state, counts.probability)
-    moves = counts._replace(
-        next_state=np.where(unknown[counts.next_state], counts.state, counts.next_state),
-        probability=counts.probability / departures[counts.state],
-    )
-    return FittedMDP(
-        moves.joined(last_steps(np.flatnonzero(chain.terminal), 1)),
-        chain.states,
-        chain.actions,
-        gamma=chain.gamma,
-        start=chain.start,
-        terminal=chain.terminal,
-    )
 
 
 def batch_td(episodes: Iterable[Episode], *, gamma: float) -> dict[Label, float]:
@@ -119,13 +94,3 @@ def batch_td(episodes: Iterable[Episode], *, gamma: float) -> dict[Label, float]
         raise unknown_future(counts, chain.states, "give td0 a guess at its value with initial=")
     v = evaluate_policy(chain)
     return {chain.states[s]: float(v[s]) for s in valued}
-
-
-def _complete(episodes: Iterable[Episode]) -> list[Episode]:
-    batch = episode_list(episodes)
-    for number, episode in enumerate(batch, start=1):
-        if episode.truncated:
-            raise ValueError(
-                f"episode {number} is truncated, so its returns are unknown; batch_td can use it"
-            )
-    return batch

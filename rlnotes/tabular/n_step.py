@@ -38,7 +38,6 @@ def lambda_returns(
     Args:
         rewards: R₁, ..., R_T.
         values: The estimates of S₀, ..., S_T. The last is 0 if the episode terminated.
-        gamma: The discount.
         lam: λ, from 0, for the TD target, to 1, for the whole return.
         n: Truncates each return after this many steps.
     """
@@ -89,12 +88,11 @@ def n_step_td(
 
 @compilable
 class OnPolicy(NamedTuple):
-    """A behaviour that is its own target."""
+    """A behaviour that is its own target, so that every importance ratio is 1."""
 
     actor: Actor
 
     def act_with_ratio(self, s: int, rng: Rng) -> tuple[int, float]:
-        """An action for state ``s``, and its importance ratio, which is 1."""
         return self.actor.act(s, rng), 1.0
 
 
@@ -106,7 +104,6 @@ class OffPolicy(NamedTuple):
     pi: Policy
 
     def act_with_ratio(self, s: int, rng: Rng) -> tuple[int, float]:
-        """An action for state ``s``, and its importance ratio as it is taken."""
         a, b = self.behaviour.act_with_probability(s, rng)
         return a, self.pi.probability(s, a) / b
 
@@ -141,22 +138,17 @@ def n_step_sarsa(
 ) -> ControlRun:
     """Estimate action values from ``n`` rewards and the estimate that follows them.
 
-    Args:
-        env: The problem.
-        n: From 1 to 10,000. On-policy, 1 gives :func:`sarsa`.
-        target: The policy to learn about: a fixed one, ``"greedy"``, or by default the behaviour.
-            Each update is multiplied by the importance ratios of up to ``n`` later actions, so
-            keep ``alpha`` times their product below about 1. A table that overflows is an error.
-        **options: See :ref:`learner-options`.
+    ``n`` is from 1, which on-policy gives :func:`sarsa`, to 10,000. ``target`` is the policy to
+    learn about: a fixed one, ``"greedy"``, or by default the behaviour. Each update is multiplied
+    by the importance ratios of up to ``n`` later actions, so keep ``alpha`` times their product
+    below about 1. A table that overflows is an error. See :ref:`learner-options`.
     """
     setup = control(env, **options)
     actor: OnPolicy | OffPolicy = OnPolicy(setup.behaviour)
     if target is not None:
         setup.learn_about(target_policy(setup, target))
         actor = OffPolicy(setup.behaviour, setup.pi)
-        setup.estimate.overflow_advice = (
-            "the importance ratios multiply the step size, so lower alpha or n, or bring the "
-            "behaviour closer to the target"
-        )
+        advice = "lower alpha or n, or bring the behaviour closer to the target"
+        setup.estimate.overflow_advice = f"importance ratios multiply the step size, so {advice}"
     with np.errstate(over="ignore", invalid="ignore"):
         return setup.run(n_step_sarsa_loop, behaviour=actor, n=look_ahead(n))

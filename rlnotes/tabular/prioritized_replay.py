@@ -16,12 +16,7 @@ from rlnotes.running.monitor import blank_history
 from rlnotes.running.options import DEFAULT_ALPHA, RECORDING, REQUIRED, takes
 from rlnotes.running.playback import logged_steps, playback
 from rlnotes.running.runs import ControlRun
-from rlnotes.tabular.support import (
-    passed_over,
-    supported_pairs,
-    unknown_future,
-    with_known_outcomes,
-)
+from rlnotes.tabular import support
 from rlnotes.tabular.value_table import initial_values
 
 
@@ -125,18 +120,14 @@ def prioritized_replay(
     log = logged_steps(playback(problem, experience, needs_actions=True))
     q, _ = initial_values(problem, options["initial"], pairs=True)
     log, known = (log, problem.available.copy()) if guessed else _kept_to_data(problem, log)
-    unknown = passed_over(problem, known)
+    unknown = support.passed_over(problem, known)
     q[unknown] = -np.inf
     steps = checks.count("steps", options["steps"], most=limits.STEPS)
     times, history = blank_history(options["record_at"], steps, "steps", q.size)
     history, tree = history.reshape(-1, *q.shape), sum_tree(len(log.state))
-    settings = (
-        checks.positive("alpha", checks.fraction("alpha", options["alpha"])),
-        checks.fraction("omega", omega),
-        checks.fraction("beta", beta),
-        checks.positive("floor", floor),
-        checks.generator(options["rng"]),
-    )
+    alpha = checks.positive("alpha", checks.fraction("alpha", options["alpha"]))
+    omega, beta = checks.fraction("omega", omega), checks.fraction("beta", beta)
+    settings = alpha, omega, beta, checks.positive("floor", floor), checks.generator(options["rng"])
     for k, stretch in enumerate(np.diff([0, *times, steps]).tolist()):
         prioritized_replay_loop(StoredSteps(tuple(log)), tree, q, stretch, problem.gamma, *settings)
         history[k : k + 1] = q
@@ -144,7 +135,7 @@ def prioritized_replay(
     if not np.isfinite(q[problem.available]).all() or not np.isfinite(tree.sums).all():
         raise ValueError("the estimates overflowed: check the rewards' scale")
     if not guessed:
-        sound = supported_pairs(log, problem.shape, problem.gamma, q)
+        sound = support.supported_pairs(log, problem.shape, problem.gamma, q)
         known[log.state, log.action] = sound[log.state, log.action]
     q = with_gaps(q, problem.available & ~known)
     records: Any = {"history": history, "record_at": times}
@@ -153,9 +144,9 @@ def prioritized_replay(
 
 def _kept_to_data(problem: Problem, log: Outcomes) -> tuple[Outcomes, Bools]:
     """The steps that can be learned from, and the pairs that will then have values."""
-    kept = with_known_outcomes(log, problem.shape, problem.gamma)
+    kept = support.with_known_outcomes(log, problem.shape, problem.gamma)
     if not kept.any():
-        raise unknown_future(log, problem.states, "give initial= a guess at its value")
+        raise support.unknown_future(log, problem.states, "give initial= a guess at its value")
     log, known = log.select(kept), np.repeat(problem.terminal[:, None], problem.n_actions, axis=1)
     if isinstance(problem, GuardedEnvironment):  # which shows its ends only by ending there
         known[np.setdiff1d(log.next_state[log.terminated], log.state)] = True

@@ -88,9 +88,8 @@ def unknown_future(seen: Outcomes, states: Labels, way_out: str) -> ValueError:
     cut = ~seen.terminated & ~np.isin(seen.next_state, seen.state)
     s = np.bincount(seen.next_state[cut], seen.probability[cut]).argmax()
     return ValueError(
-        f"the values depend on what follows state {states[s]!r}, where the data are cut off: "
-        "it was never left. Record steps from it, end the episodes there if it is an end, "
-        f"or {way_out}"
+        f"the values depend on what follows state {states[s]!r}, where the data are cut off: it "
+        f"was never left. Record steps from it, end episodes there if it is an end, or {way_out}"
     )
 
 
@@ -116,7 +115,6 @@ def supported(
     Args:
         seen: What happened, with counts in place of probabilities.
         shape: That of a table of action values. With one column, actions are ignored.
-        gamma: The discount.
         followed: The pairs by which a value goes on after its first step, in the states that have
             any. By default all, as often as they were taken.
         valued: The states that have a value even if they were never left.
@@ -159,14 +157,15 @@ def supported_pairs(
     return sound & supported(seen, shape, gamma, followed=best, valued=valued)
 
 
+def frequencies(seen: Outcomes) -> Outcomes:
+    """The Markov chain of these counts: actions are ignored, and each state's steps sum to 1."""
+    shares = seen.probability / np.bincount(seen.state, seen.probability)[seen.state]
+    return seen._replace(action=np.zeros_like(seen.action), probability=shares)
+
+
 def _chance_of_reaching(goals: Bools, seen: Outcomes, gamma: float) -> Floats:
-    departures = np.bincount(seen.state, seen.probability, minlength=len(goals))
-    moves = seen._replace(
-        action=np.zeros_like(seen.action),
-        probability=seen.probability / departures[seen.state],
-        reward=np.zeros(len(seen.state)),
-    )
-    ends = last_steps(np.flatnonzero(departures == 0), 1)
+    moves = frequencies(seen)._replace(reward=np.zeros(len(seen.state)))
+    ends = last_steps(np.setdiff1d(range(len(goals)), seen.state), 1)
     outcomes = moves.joined(ends._replace(reward=goals[ends.state].astype(np.float64)))
     states, actions = Labels(range(len(goals))), Labels(range(1))
     return evaluate_policy(MDP(outcomes, states, actions, gamma=min(gamma, _ALMOST_ONE)))

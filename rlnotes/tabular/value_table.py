@@ -25,12 +25,12 @@ class ValueTable:
 
     An action that a log or a fixed behaviour never takes has no value to compare, so unless
     ``initial`` gives it one, it is ``hidden``: ``-inf`` until the result is made. A learner may
-    narrow which entries had ``usable`` data, and say what an overflow means.
+    change which entries had ``usable`` data or were ``supplied``, and say what an overflow means.
     """
 
     def __init__(self, problem: Problem, initial: Any, pairs: bool) -> None:
         self.problem, self.pairs = problem, pairs
-        self.array, self._supplied = initial_values(problem, initial, pairs)
+        self.array, self.supplied = initial_values(problem, initial, pairs)
         if pairs:
             heeding(problem, self.array)
         self.hidden: Bools | None = None
@@ -61,7 +61,7 @@ class ValueTable:
             table[~live], history[:, ~live] = -np.inf, -np.inf
         if not np.isfinite(table[live]).all():
             raise ValueError(f"the estimates overflowed: {self.overflow_advice}")
-        estimated = (with_data(setup, self.pairs, table) & self.usable) | self._supplied
+        estimated = (with_data(setup, self.pairs, table) & self.usable) | self.supplied
         estimated[setup.ends()] = True
         shown = table if setup.keeps_guess else with_gaps(table, live & ~estimated)
         if self.pairs:
@@ -110,9 +110,7 @@ def initial_values(problem: Problem, initial: Any, pairs: bool) -> tuple[Floats,
         else:
             given = checks.masked_floats("initial", initial)  # perhaps an earlier run's result
             if given.shape not in ((), shape):
-                raise ValueError(
-                    f"initial must be a number or have shape {shape}, not {given.shape}"
-                )
+                raise ValueError(f"initial must be a number or of shape {shape}, not {given.shape}")
             values[...], supplied[...] = given.filled(0), given.ndim and ~np.ma.getmask(given)
         values[problem.terminal] = 0
         checks.finite_floats("initial", values[problem.available] if pairs else values)
