@@ -32,10 +32,11 @@ def result(
 
     Given ``exact`` values, as an array or a :class:`~rlnotes.Solution`, it draws their RMS error
     at each time in ``record_at``. Otherwise it draws the first of these that the result has: a
-    bandit's regret, an agent's evaluations, the return of each episode, the mean value at each
-    record, or the first column of its data frame. A number as ``exact`` adds a dashed line.
+    bandit's regret, an agent's evaluations, the mean value at each time in ``record_at``, the
+    return of each episode, or the first column of its data frame.
 
-    Up to nine runs are drawn as by :func:`seeds`, and more as by :func:`band`.
+    A number as ``exact`` adds a dashed line. Up to nine runs are drawn as by :func:`seeds`, and
+    more as by :func:`band`.
     """
     labelled = runs if isinstance(runs, Mapping) else {None: runs}
     if not labelled or not all(isinstance(run, Result) for run in labelled.values()):
@@ -76,12 +77,12 @@ def _progress(run: Any) -> _Curve:
         return _Curve("steps", "regret", np.arange(run.gaps.shape[-1]) + 1, run.regret)
     if getattr(run, "evaluations", None) is not None:
         return _Curve(run.unit, "greedy return", run.record_at, run.evaluations)
-    if getattr(run, "returns", None) is not None and (episodes := run.returns.shape[-1]) > 1:
-        return _Curve("episodes", "return", np.arange(episodes) + 1, run.returns)
     if _has_values_in_time(run):
         values = _values_in_time(run)
         values = values.max(axis=-1) if values.ndim > len(run._runs) + 2 else values
         return _Curve(run.unit, "mean value of a state", run.record_at, values.mean(axis=-1))
+    if getattr(run, "returns", None) is not None and (episodes := run.returns.shape[-1]) > 1:
+        return _Curve("episodes", "return", np.arange(episodes) + 1, run.returns)
     by, (labels, columns) = run._views[0], run._rows()
     name, values = run._spread(columns, "{}({})")[0]
     return _Curve(by, literal(name), list(labels), values)

@@ -141,10 +141,12 @@ def test_the_drawing_shows_the_error_of_the_values(name):
 
 
 def test_the_drawing_shows_returns_or_regret_unless_it_has_exact_values():
-    run, pulls = made("sarsa"), made("ucb")
+    run, pulls = made("sarsa", record_at=None), made("ucb")
     curve, level = rl.plot.result(run, 1.5).lines
     assert curve.get_ydata().tolist() == run.returns.tolist() and level.get_ydata()[0] == 1.5
     assert rl.plot.result(pulls).lines[0].get_ydata().tolist() == pulls.regret.tolist()
+    recorded = made("sarsa")
+    assert rl.plot.result(recorded).lines[0].get_ydata()[-1] == pytest.approx(recorded.v.mean())
     with pytest.raises(ValueError, match="cannot share axes"):
         rl.plot.result({"a": run, "b": pulls})
     with pytest.raises(ValueError, match="record_at="):
