@@ -2,15 +2,16 @@
 
 from rlnotes import envs, parts
 from rlnotes.actors.exact_gradient import (
+    PolicyChange,
     advantages,
     discounted_visits,
     linear_softmax,
+    policy_change,
     policy_gradient,
     reinforce_variance,
 )
 from rlnotes.actors.reinforce import actor_critic, reinforce, run_policy_gradient
 from rlnotes.actors.runs import ActorRun, GaussianRun, SoftmaxRun
-from rlnotes.actors.surrogate import PolicyChange, policy_change
 from rlnotes.bandits.ledger import BanditRun, run_bandit
 from rlnotes.bandits.rules import (
     epsilon_greedy_bandit,
@@ -37,30 +38,40 @@ from rlnotes.exact.sweeps import sweep_evaluation, sweep_policy_iteration, sweep
 from rlnotes.exact.value_iteration import value_iteration
 from rlnotes.exercises.check import check
 from rlnotes.linear.bases import Powers, TileCoding, state_aggregation
-from rlnotes.linear.exact import LinearSystem, linear_system, on_policy_distribution
+from rlnotes.linear.exact import (
+    LinearSystem,
+    OffPolicySystem,
+    linear_system,
+    off_policy_system,
+    on_policy_distribution,
+)
 from rlnotes.linear.feature_maps import feature_matrix
-from rlnotes.linear.forward_view import forward_sarsa_lambda, forward_td_lambda, truncated_td_lambda
-from rlnotes.linear.gradient_td import GradientTDRun, gtd2, off_policy_td, tdc
 from rlnotes.linear.linearisation import Linearisation, linearise
 from rlnotes.linear.lstd import lstd
 from rlnotes.linear.mean_recursion import MeanRecursion, mean_recursion
-from rlnotes.linear.objectives import OffPolicySystem, off_policy_system
+from rlnotes.linear.off_policy_td import GradientTDRun, gtd2, off_policy_td, tdc
 from rlnotes.linear.runs import LinearQRun, LinearValueRun, WeightRun
 from rlnotes.linear.semi_gradient import gradient_mc, semi_gradient_sarsa, semi_gradient_td
-from rlnotes.linear.td_lambda import sarsa_lambda, td_lambda, true_online_td_lambda
+from rlnotes.linear.td_lambda import (
+    forward_sarsa_lambda,
+    forward_td_lambda,
+    sarsa_lambda,
+    td_lambda,
+    true_online_td_lambda,
+    truncated_td_lambda,
+)
 from rlnotes.linear.weights import run_linear_control, run_linear_prediction
 from rlnotes.linear.zap import LinearControlRun, zap_q_learning
-from rlnotes.planning.dyna import dyna_q, dyna_q_plus, q_planning
+from rlnotes.planning.dyna import dyna_q, dyna_q_plus, prioritized_sweeping, q_planning
 from rlnotes.planning.empirical_dp import (
     EmpiricalRun,
+    FittedRun,
     empirical_policy_iteration,
     empirical_value_iteration,
+    fitted_value_iteration,
 )
-from rlnotes.planning.fitted_value_iteration import FittedRun, fitted_value_iteration
-from rlnotes.planning.mcts import TreeSearch, mcts
 from rlnotes.planning.model_learning import LearnedModel, learn_model, sampled_model
-from rlnotes.planning.prioritized_sweeping import prioritized_sweeping
-from rlnotes.planning.search import Search, td_search
+from rlnotes.planning.search import Search, TreeSearch, mcts, td_search
 from rlnotes.problems.belief import filter_beliefs
 from rlnotes.problems.chains import Chain, induced_chain, stationary_distributions
 from rlnotes.problems.changing import ChangingMDP

@@ -6,7 +6,7 @@ from rlnotes.core import checks
 from rlnotes.core.limits import TREE_LEVELS
 from rlnotes.core.types import Floats, Ints
 from rlnotes.display.style import GREY, INK, Axes, axes, literal, panel, shades
-from rlnotes.planning.mcts import TreeSearch
+from rlnotes.planning.search import TreeSearch
 
 _NARROWEST_WITH_TEXT = 1 / 14
 

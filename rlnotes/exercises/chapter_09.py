@@ -11,8 +11,8 @@ from rlnotes.envs import baird, baird_features
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
 from rlnotes.exercises.slips import if_terminated
+from rlnotes.linear.exact import off_policy_system
 from rlnotes.linear.mean_recursion import mean_recursion
-from rlnotes.linear.objectives import off_policy_system
 
 
 def baird_discount() -> Question:

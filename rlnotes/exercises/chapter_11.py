@@ -4,8 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.actors.exact_gradient import discounted_visits, policy_gradient
-from rlnotes.actors.surrogate import policy_change
+from rlnotes.actors.exact_gradient import discounted_visits, policy_change, policy_gradient
 from rlnotes.core.types import Bools, Floats
 from rlnotes.envs import fork, short_corridor
 from rlnotes.exact.bellman import action_values

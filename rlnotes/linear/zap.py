@@ -10,7 +10,7 @@ from rlnotes.core.types import Floats, Ints, Rng
 from rlnotes.exact.bellman import backup
 from rlnotes.exact.termination import can_circle
 from rlnotes.linear.features import Features, LinearEpsilonGreedy, dense, stored_features
-from rlnotes.linear.matrix_gain import MatrixGain, matrix_gain
+from rlnotes.linear.lstd import MatrixGain, matrix_gain
 from rlnotes.linear.runs import LinearQRun
 from rlnotes.linear.td_lambda import fade
 from rlnotes.linear.weights import LINEAR, Weights, fused_records

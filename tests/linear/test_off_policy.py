@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from scipy import sparse
 
 import rlnotes as rl
-from rlnotes.linear.gradient_td import (
+from rlnotes.linear.off_policy_td import (
     gtd2_loop,
     off_policy_prediction,
     off_policy_td_loop,

@@ -3,7 +3,7 @@ import pytest
 from hypothesis import given, settings
 
 import rlnotes as rl
-from rlnotes.linear.matrix_gain import LARGEST_GAIN, matrix_gain
+from rlnotes.linear.lstd import LARGEST_GAIN, matrix_gain
 from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 
