@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
 from rlnotes.core.types import Floats
-from rlnotes.display.style import INK, Axes, axes, legend_text, panel
+from rlnotes.display.colours import INK
+from rlnotes.display.style import Axes, axes, legend_text, panel
 from rlnotes.running.measures import standard_error
 
 _Z_95 = 1.96
@@ -23,16 +24,11 @@ def band(
     show: str = "mean",
     **style: Any,
 ) -> Axes:
-    """Draw one curve from many runs, with a band.
+    """Draw one curve, with a band, from ``samples`` of shape (runs, points).
 
-    Args:
-        ax: The panel.
-        x: The position of each column, or ``None`` for 1, 2, 3, ...
-        samples: Shape (runs, points).
-        label: The legend's text.
-        show: ``"mean"``, within its 95% confidence band of 1.96 standard errors; or ``"spread"``,
-            the median, within the middle 80% of the runs.
-        **style: Passed to ``Axes.plot``.
+    ``x`` places the points, or is ``None`` for 1, 2, 3, ... ``label`` is the legend's text, and
+    ``style`` goes to ``Axes.plot``. ``show`` is ``"mean"``, within its 95% confidence band of 1.96
+    standard errors; or ``"spread"``, the median, within the middle 80% of the runs.
     """
     checks.one_of("show", show, ["mean", "spread"])
     x, values = _positions_and_runs(x, samples)
@@ -69,14 +65,9 @@ def curves(
 def seeds(
     ax: Axes, x: ArrayLike, samples: ArrayLike, label: str | None = None, **style: Any
 ) -> Axes:
-    """Draw every run as a thin line, and their median as a thick one.
+    """Draw every run as a thin line, and their median, where none is masked, as a thick one.
 
-    Args:
-        ax: The panel.
-        x: The position of each column.
-        samples: Shape (runs, points). The median is left out wherever a run is masked.
-        label: The legend's text.
-        **style: Passed to ``Axes.plot`` for the median. The runs take its colour.
+    The arguments are as for :func:`band`. ``style`` is for the median, whose colour the runs take.
     """
     x, values = _positions_and_runs(checks.finite_floats("x", x), samples)
     checks.finite_floats("samples", values.compressed())

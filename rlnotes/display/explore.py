@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from html import escape
 from importlib import resources
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,10 +24,8 @@ _GREEK |= {"rho": "ρ", "sigma": "σ", "tau": "τ"}
 class Slider:
     """A slider for :func:`explore`, for when a plain list of values is not enough.
 
-    Args:
-        values: Its stops, in order: from 2 to 10,000.
-        start: The stop to begin on; by default, the first.
-        label: The text beside it; by default the argument's name, with γ for gamma and so on.
+    It stops at each of 2 to 10,000 ``values`` in order, and begins on ``start``, or else the first.
+    Beside it stands ``label``, or else the argument's name, with γ for gamma and so on.
     """
 
     def __init__(self, values: Iterable[Any], *, start: Any = None, label: str = "") -> None:
@@ -38,7 +36,8 @@ class Slider:
             raise ValueError("a slider's values cannot be NaN")
         if len(self.values) < 2:
             raise ValueError(f"a slider needs at least two values, not {self.values}")
-        self.texts = _texts(self.values)
+        attempts = [[_readout(value, digits) for value in self.values] for digits in (5, 15)]
+        self.texts = max(attempts, key=lambda texts: len(set(texts)))  # short, if they differ
         matches = [i for i, value in enumerate(self.values) if start is None or _same(value, start)]
         if not matches:
             raise ValueError(f"start is {start!r}, which is not one of {', '.join(self.texts)}")
@@ -87,8 +86,7 @@ def explore(draw: Draw, /, *, caption: str = "", alt: str = "", **given: Any) ->
 
 
 def _control(name: str, given: Any) -> Control:
-    """The control for one of ``explore``'s keyword arguments."""
-    if isinstance(given, (Slider, TextBox)):
+    if isinstance(given, Control):
         return given
     if isinstance(given, str):
         return TextBox(given)
@@ -102,7 +100,6 @@ def _control(name: str, given: Any) -> Control:
 
 
 def _label(name: str, given: Control) -> str:
-    """The text beside a control."""
     return given.label or _GREEK.get(name, name.replace("_", " "))
 
 
@@ -112,20 +109,13 @@ def _same(a: Any, b: Any) -> bool:
     return bool(plain(a) == plain(b))
 
 
-def _texts(values: list[Any]) -> list[str]:
-    """The shortest readouts that tell the stops apart."""
-
-    def text(value: Any, digits: int) -> str:
-        if isinstance(value, bool) or not isinstance(value, numbers.Real):
-            return str(value)
-        return f"{value:,}" if isinstance(value, int) else f"{float(value):z,.{digits}g}"
-
-    attempts = [[text(value, digits) for value in values] for digits in (5, 15)]
-    return max(attempts, key=lambda texts: len(set(texts)))
+def _readout(value: Any, digits: int) -> str:
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        return str(value)
+    return f"{value:,}" if isinstance(value, int) else f"{float(value):z,.{digits}g}"
 
 
-@dataclass(frozen=True)
-class Frame:
+class Frame(NamedTuple):
     """What one setting of the controls shows: a picture, some words and tables, or both."""
 
     picture: Any  # from render, or None
@@ -157,7 +147,6 @@ def _draw_frame(draw: Draw, controls: dict[str, Control], chosen: dict[str, Any]
 
 
 def _show_live(draw: Draw, controls: dict[str, Control]) -> None:
-    """Show the controls and the first frame, and redraw on every change."""
     import ipywidgets as widgets
 
     inputs = {name: _widget(_label(name, given), given) for name, given in controls.items()}
@@ -193,12 +182,9 @@ def _show_live(draw: Draw, controls: dict[str, Control]) -> None:
 def _widget(description: str, given: Control) -> Any:
     import ipywidgets as widgets
 
-    common = {
-        # Descriptions are typeset, and a full-width dollar sign cannot open a formula.
-        "description": description.replace("$", "＄"),
-        "style": {"description_width": "initial"},
-        "layout": {"width": "min(100%, 480px)"},
-    }
+    look = {"style": {"description_width": "initial"}, "layout": {"width": "min(100%, 480px)"}}
+    # Descriptions are typeset, and a full-width dollar sign cannot open a formula.
+    common = {"description": description.replace("$", "＄"), **look}
     if isinstance(given, Slider):
         options = [(text, i) for i, text in enumerate(given.texts)]
         return widgets.SelectionSlider(options=options, value=given.start, **common)
@@ -210,8 +196,7 @@ def _show_static(draw: Draw, controls: dict[str, Control], alt: str) -> None:
     sliders = {name: c for name, c in controls.items() if isinstance(c, Slider)}
     texts = {name: c.text for name, c in controls.items() if isinstance(c, TextBox)}
     frames = math.prod(len(slider.values) for slider in sliders.values())
-    if frames > limits.STORED_FRAMES:
-        raise ValueError(f"the sliders need {frames:,} frames; the limit is {limits.STORED_FRAMES}")
+    checks.at_most("the number of frames that the sliders need", frames, limits.STORED_FRAMES)
     start = tuple(slider.start for slider in sliders.values())
     stored = {}
     for stops in itertools.product(*(range(len(slider.values)) for slider in sliders.values())):
@@ -228,8 +213,7 @@ def _show_static(draw: Draw, controls: dict[str, Control], alt: str) -> None:
     page = (
         f'<div class="rl-explore tex2jax_ignore mathjax_ignore">{inputs}{image}'
         f'<div class="rl-words" aria-live="polite">{first.markup}</div>'
-        f'<script type="application/json">{script_safe}</script>'
-        f"<script>{script}</script></div>"
+        f'<script type="application/json">{script_safe}</script><script>{script}</script></div>'
     )
     bundle = {"text/html": page, "text/plain": first.text or "<figure>"}
     figures.show_bundle(bundle, first.picture, alt)
@@ -240,18 +224,15 @@ def _show_static(draw: Draw, controls: dict[str, Control], alt: str) -> None:
 
 
 def _html_input(description: str, given: Control) -> str:
+    label = f"<label><span>{escape(description)}</span>"
     if isinstance(given, TextBox):
         rows = given.text.count("\n") + 1
-        return (
-            f"<label><span>{escape(description)}</span>"
-            f'<textarea readonly rows="{rows}">{escape(given.text)}</textarea></label>'
-            '<p class="rl-hint">Run this page as a notebook to type in the box.</p>'
-        )
-    text = escape(given.texts[given.start])
+        box = f'<textarea readonly rows="{rows}">{escape(given.text)}</textarea></label>'
+        return f'{label}{box}<p class="rl-hint">Run this page as a notebook to type in the box.</p>'
+    text, texts = escape(given.texts[given.start]), escape(json.dumps(given.texts))
     return (
-        f'<label><span>{escape(description)}</span><input type="range" min="0" '
-        f'max="{len(given.values) - 1}" value="{given.start}" autocomplete="off" '
-        f'aria-valuetext="{text}" data-texts="{escape(json.dumps(given.texts))}">'
+        f'{label}<input type="range" min="0" max="{len(given.values) - 1}" value="{given.start}" '
+        f'autocomplete="off" aria-valuetext="{text}" data-texts="{texts}">'
         f'<span class="rl-readout" style="--longest: {max(map(len, given.texts))}ch" '
         f'aria-hidden="true">{text}</span></label>'
     )

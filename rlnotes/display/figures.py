@@ -21,14 +21,10 @@ _CSS_PIXELS_PER_INCH = 100
 
 
 def show(drawing: Axes | Figure, *, caption: str = "", alt: str = "") -> None:
-    """Show a figure in a notebook, with a legend above it for whatever has a label.
+    """Show a figure, or a panel's whole figure, with a legend above it for whatever has a label.
 
+    ``caption`` is Markdown to set under it, and ``alt`` describes it for a reader who cannot see.
     A script prints only the caption. There, follow this with ``drawing.figure.savefig(...)``.
-
-    Args:
-        drawing: The figure, or any of its panels.
-        caption: Markdown to set under it.
-        alt: What it shows, for a reader who cannot see it.
     """
     caption, alt = checks.text("caption", caption), checks.text("alt", alt)
     picture = render(drawing)
@@ -45,7 +41,6 @@ def building_book() -> bool:
 
 
 def show_caption(caption: str) -> None:
-    """Show ``caption``, if there is one, as Markdown on one line."""
     if caption:
         show_markdown(f"**Figure.** {' '.join(caption.split())}")
 
@@ -93,8 +88,7 @@ def render(drawing: Any) -> Image:
     figure.set_dpi(DPI)
     canvas = FigureCanvasAgg(figure)
     canvas.draw()
-    size = canvas.get_width_height()
-    return frombytes("RGBA", size, bytes(canvas.buffer_rgba())).convert("RGB")
+    return frombytes("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")
 
 
 def encode(picture: Image, file_format: str, **options: Any) -> bytes:
@@ -117,10 +111,9 @@ def image_tag(picture: Image, alt: str) -> str:
     return f'<img src="{image_address(picture)}" alt="{text}" width="{width}" height="{height}">'
 
 
-def shown_size(picture: Image) -> tuple[int, int]:
+def shown_size(picture: Image) -> list[int]:
     """The width and height on the page. There are more pixels, for sharp screens."""
-    width, height = (round(side * _CSS_PIXELS_PER_INCH / DPI) for side in picture.size)
-    return width, height
+    return [round(side * _CSS_PIXELS_PER_INCH / DPI) for side in picture.size]
 
 
 def _add_legend(figure: Figure) -> None:

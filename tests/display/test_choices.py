@@ -16,6 +16,9 @@ def test_dots_show_probabilities_and_crosses_what_is_unavailable():
     render(ax)  # neither label is a formula that matplotlib could typeset
 
 
-def test_a_problem_that_is_too_large_is_refused():
-    with pytest.raises(ValueError, match="limit is 40 by 20"):
-        rl.plot.policy(rl.envs.random_mdp(41, 2, rng=0), np.zeros(41))
+@pytest.mark.parametrize(
+    ("shape", "complaint"), [((41, 2), "states.* limit is 40"), ((2, 21), "actions.* limit is 20")]
+)
+def test_a_problem_that_is_too_large_is_refused(shape, complaint):
+    with pytest.raises(ValueError, match=complaint):
+        rl.plot.policy(rl.envs.random_mdp(*shape, rng=0), np.zeros(shape[0]))

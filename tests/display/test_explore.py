@@ -71,7 +71,7 @@ def test_static_text_stays_text(shown, monkeypatch):
 
 def test_too_many_static_frames_are_refused(monkeypatch):
     monkeypatch.setenv("RLNOTES_STATIC", "1")
-    with pytest.raises(ValueError, match="2,500 frames; the limit is 200"):
+    with pytest.raises(ValueError, match="need is 2,500, and the limit is 200"):
         rl.explore(draw, gamma=range(50), n=range(50))
 
 

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 import rlnotes as rl
+from rlnotes.display import colours, style
 from rlnotes.display.figures import render
 
 
@@ -80,3 +81,17 @@ def test_show_gives_a_picture_and_a_caption_and_closes_the_figure(shown):
     assert shown[0]["image/png"].startswith(b"\x89PNG")
     assert shown[1]["text/markdown"] == "**Figure.** Two lines."
     assert not plt.get_fignums()
+
+
+def test_the_style_sheet_agrees_with_the_named_colours_and_sizes():
+    with plt.rc_context():
+        rl.plot.use_style()
+        settings = dict(plt.rcParams)
+    assert settings["axes.prop_cycle"].by_key()["color"] == list(colours.COLOURS)
+    assert settings["figure.figsize"] == [style.WIDTH, style.HEIGHT]
+    for colour, keys in [
+        (colours.INK, "text.color axes.labelcolor xtick.labelcolor ytick.labelcolor"),
+        (colours.GREY, "axes.edgecolor xtick.color ytick.color"),
+        (colours.PALE, "grid.color"),
+    ]:
+        assert {settings[key] for key in keys.split()} == {colour}

@@ -1,4 +1,4 @@
-"""Gridworlds, drawn as grids."""
+"""Values and policies, state by state: on a gridworld's map, or as a chart for any problem."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,11 +7,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rlnotes.core import checks, frames
-from rlnotes.core.limits import DIGITS
+from rlnotes.core.limits import CHART_ACTIONS, CHART_STATES, DIGITS
 from rlnotes.core.types import Bools, Floats
-from rlnotes.display.style import GREY, INK, RED, WIDTH, Axes, axes, legend_text, panel, shades
+from rlnotes.display.colours import BLUE, GREY, INK, RED, shades
+from rlnotes.display.style import WIDTH, Axes, Pair, axes, legend_text, literal, panel
 from rlnotes.envs.grids import CLIFF, GOAL, MOVES, START, WALL, Cell, GridWorld
+from rlnotes.problems.environment import Environment, as_problem
 from rlnotes.problems.policies import PolicyLike, policy_table
+
+_CHARACTERS_ACROSS = 60
 
 
 def grid(
@@ -21,21 +25,18 @@ def grid(
     policy: PolicyLike = None,
     paths: Mapping[str, Iterable[Cell]] | None = None,
     digits: int | None = 1,
-    limits: tuple[float, float] | None = None,
+    limits: Pair | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a gridworld, with any of values, a policy and paths.
 
     Args:
-        world: The gridworld.
         values: A number for each state, which shades its cell: the higher, the bluer. A state
             with no data is left blank, and gets no arrow.
-        policy: Gets an arrow for each of its likeliest actions. A mask such as
-            ``solution.optimal`` will do.
+        policy: Its likeliest actions get arrows. A mask such as ``solution.optimal`` will do.
         paths: A legend text for each list of cells.
         digits: Decimal places for writing the values, or ``None`` to shade only.
         limits: The values at the two ends of the shading, to keep it steady under a slider.
-        ax: The panel; by default, a new figure.
     """
     from matplotlib.colors import to_rgba
 
@@ -44,8 +45,7 @@ def grid(
     marks = np.array([list(row) for row in world.layout])
     rows, columns = marks.shape
     paths = {} if paths is None else checks.mapping("paths", paths, "legend text to cells")
-    if digits is not None:
-        digits = checks.count("digits", digits, least=0, most=DIGITS)
+    digits = None if digits is None else checks.count("digits", digits, least=0, most=DIGITS)
     if ax is None:
         ax = axes(height=min(WIDTH * rows / columns, 0.7 * rows, 4.2) + 0.15 + 0.35 * bool(paths))
     ax, cells = panel(ax), np.array(world.states)
@@ -102,3 +102,32 @@ def _draw_arrows(ax: Axes, cells: Floats, chosen: Bools, inner: float) -> None:
     dy, dx = ((tip - tail)[:, None] * moves).T
     shape: dict[str, Any] = {"width": 0.035, "headwidth": 5, "headlength": 4.5, "headaxislength": 4}
     ax.quiver(x, y, dx, dy, angles="xy", scale_units="xy", scale=1, units="xy", color=INK, **shape)
+
+
+def policy(
+    env: Environment, policy: PolicyLike, *, ax: Axes | None = None, **settings: Any
+) -> Axes:
+    """Draw a dot for each choice that ``policy`` makes, with its probability as the area.
+
+    A cross marks an unavailable action, and terminal states are left out. There may be up to 40
+    other states and 20 actions. ``settings`` go to ``Axes.set``.
+    """
+    problem = as_problem(env)
+    live = np.flatnonzero(~problem.terminal)
+    checks.at_most("the number of states to draw", len(live), CHART_STATES)
+    checks.at_most("the number of actions to draw", problem.n_actions, CHART_ACTIONS)
+    chances = policy_table(problem, policy)[live]
+    ax = axes() if ax is None else panel(ax)
+    area = min(16, 350 / len(live), 170 / problem.n_actions) ** 2
+    x, y = np.nonzero(chances)
+    ax.scatter(x, y, s=area * chances[chances > 0], c=BLUE, label="chosen")
+    x, y = np.nonzero(~problem.available[live])
+    if len(x):
+        ax.scatter(x, y, s=area / 6, c=GREY, marker="x", linewidths=1, label="unavailable")
+    names = [literal(problem.states[s]) for s in live]
+    crowded = len(names) * max(map(len, names)) > _CHARACTERS_ACROSS
+    ax.set_xticks(range(len(live)), names, rotation=90 * crowded)
+    ax.set_yticks(range(problem.n_actions), [literal(a) for a in problem.actions])
+    margins = {"xlim": (-0.6, len(live) - 0.4), "ylim": (-0.6, problem.n_actions - 0.4)}
+    ax.set(**{"xlabel": "state", "ylabel": "action"} | margins | settings)
+    return ax
