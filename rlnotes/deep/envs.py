@@ -11,7 +11,7 @@ from jax import Array
 from rlnotes.core import checks, limits
 from rlnotes.deep.agent import Spaces
 from rlnotes.deep.settings import Settings, setting
-from rlnotes.envs.linear_quadratic import LinearQuadratic
+from rlnotes.envs.continuous import LinearQuadratic
 from rlnotes.problems.mdp import MDP, require_mdp
 
 GRAVITY, PUSH, CART_SECONDS = 9.8, 10.0, 0.02

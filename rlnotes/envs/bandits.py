@@ -15,6 +15,7 @@ from rlnotes.problems.mdp import MDP
 from rlnotes.problems.model_input import read_labels
 
 _NEVER = -1
+_SHARED = {"n_actions", "actions", "_offered", "_arms"}
 
 
 def bernoulli_bandit(
@@ -25,15 +26,12 @@ def bernoulli_bandit(
     states: Iterable[Label] | None = None,
     actions: Iterable[Label] | None = None,
 ) -> MDP:
-    """Arms that pay a prize or nothing, as an MDP whose states are the contexts.
+    """Arms that pay ``prize`` or nothing, as an MDP whose states are the contexts.
 
-    Args:
-        chances: Each arm's probability of paying, or a row of them for each context. Contexts
-            are equally likely and drawn afresh for every pull. ``-inf`` makes an arm unavailable.
-        prize: What a win pays.
-        gamma: The discount. The default makes an action's value its mean reward.
-        states: Labels for the contexts. By default 0, 1, 2, ...
-        actions: Labels for the arms, likewise.
+    ``chances`` is each arm's probability of paying, or a row of them for each context; ``-inf``
+    makes an arm unavailable. Contexts are equally likely and drawn afresh for every pull. The
+    default ``gamma`` makes an action's value its mean reward. ``states`` and ``actions`` label
+    the contexts and the arms, which are otherwise 0, 1, 2, ...
     """
     table, prize = np.atleast_2d(checks.floats("chances", chances)), checks.number("prize", prize)
     if table.ndim != 2 or table.size == 0:
@@ -44,11 +42,8 @@ def bernoulli_bandit(
     rows = []
     for s, a in np.argwhere(table != -np.inf):
         wins = checks.fraction(f"the chance of arm {arms[a]!r}", float(table[s, a]))
-        rows += [
-            (contexts[s], arms[a], following, chance / len(contexts), reward)
-            for chance, reward in [(wins, prize), (1 - wins, 0.0)]
-            for following in contexts
-        ]
+        for p, reward in [(wins, prize), (1 - wins, 0.0)]:
+            rows += [(contexts[s], arms[a], then, p / len(contexts), reward) for then in contexts]
     return MDP.from_transitions(rows, gamma=gamma, states=contexts, actions=arms)
 
 
@@ -66,14 +61,12 @@ class GaussianArms(NamedTuple):
     drift: float
 
     def reset(self, rng: Rng) -> int:
-        """Rewind the clock, and draw this run's means."""
         self.clock[0] = 0
         for a in range(len(self.first_means)):
             self.means[0, a] = self.first_means[a] + self.spread * rng.standard_normal()
         return 0
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        """Pull an arm, and then let the means move."""
         reward = self.means[0, a] + self.noise * rng.standard_normal()
         self.clock[0] += 1
         if self.clock[0] == self.switch_at:
@@ -88,8 +81,7 @@ class GaussianArms(NamedTuple):
 class GaussianBandit:
     """Arms with normal rewards, whose means may be random, may drift and may switch.
 
-    It follows :class:`~rlnotes.Environment`, with one state, γ = 0 and no end. ``reset`` starts
-    it afresh.
+    It is an :class:`~rlnotes.Environment` with one state, γ = 0 and no end.
 
     Args:
         means: Each arm's mean reward at the start. ``-inf`` makes an arm unavailable.
@@ -97,7 +89,6 @@ class GaussianBandit:
         spread: That of a normal term that each run adds to each of ``means``.
         drift: That of a normal step that every mean takes after every pull.
         switch_at: After this many pulls, the means become ``switch_to``.
-        switch_to: The new means.
         actions: Labels for the arms. By default 0, 1, 2, ...
     """
 
@@ -123,16 +114,10 @@ class GaussianBandit:
         self.n_actions = len(first)
         self.actions = read_labels(actions, len(first), "action")
         self._offered = np.flatnonzero(np.isfinite(first)).tolist()
-        self._arms = GaussianArms(
-            first[None].copy(),
-            np.zeros(1, dtype=np.int64),
-            first,
-            later,
-            _NEVER if switch_at is None else checks.count("switch_at", switch_at),
-            checks.non_negative("noise", noise),
-            checks.non_negative("spread", spread),
-            checks.non_negative("drift", drift),
-        )
+        switch_at = _NEVER if switch_at is None else checks.count("switch_at", switch_at)
+        scales = map(checks.non_negative, ["noise", "spread", "drift"], [noise, spread, drift])
+        clock = np.zeros(1, dtype=np.int64)
+        self._arms = GaussianArms(first[None].copy(), clock, first, later, switch_at, *scales)
 
     def reset(self, rng: Rng) -> int:
         """Start afresh, and return the only state."""
@@ -172,9 +157,6 @@ class GaussianBandit:
         if own:  # a reader's subclass may keep state
             vars(twin).update(copy.deepcopy(own, memo))
         return twin
-
-
-_SHARED = frozenset(["n_actions", "actions", "_offered", "_arms"])
 
 
 def bandit_testbed(arms: int = 10) -> GaussianBandit:

@@ -2,7 +2,7 @@
 
 import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 from rlnotes.problems.mdp import MDP
@@ -33,7 +33,7 @@ def blackjack() -> MDP:
     return MDP.from_transitions(rows, gamma=1, start=start, terminal="end", states=[*states, "end"])
 
 
-def _rows(total: int, showing: int, kind: str) -> Iterator[tuple[Any, ...]]:
+def _rows(total: int, showing: int, kind: str) -> list[tuple[Any, ...]]:
     state = total, showing, kind
     outcomes: dict[tuple[str, Any, int], float] = defaultdict(float)
     for dealer, p in _played_from(showing, _DEALER_STICKS).items():
@@ -44,8 +44,7 @@ def _rows(total: int, showing: int, kind: str) -> Iterator[tuple[Any, ...]]:
             outcomes["hit", "end", -1] += p
         else:
             outcomes["hit", (new_total, showing, new_kind), 0] += p
-    for (action, next_state, reward), p in outcomes.items():
-        yield state, action, next_state, p, reward
+    return [(state, action, s_next, p, reward) for (action, s_next, reward), p in outcomes.items()]
 
 
 def _payoff(player: Hand, dealer: Hand) -> int:

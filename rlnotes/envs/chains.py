@@ -17,9 +17,8 @@ def random_walk(n: int = 5, *, left_reward: float = 0.0, gamma: float = 1.0) -> 
     n = checks.count("n", n, most=limits.LISTED)
     pay = {0: checks.number("left_reward", left_reward), n + 1: 1.0}
     rows = [(i, "go", j, 0.5, pay.get(j, 0.0)) for i in range(1, n + 1) for j in (i - 1, i + 1)]
-    return MDP.from_transitions(
-        rows, gamma=gamma, start=(n + 1) // 2, terminal=[0, n + 1], states=range(n + 2)
-    )
+    middle, ends = (n + 1) // 2, [0, n + 1]
+    return MDP.from_transitions(rows, gamma=gamma, start=middle, terminal=ends, states=range(n + 2))
 
 
 def jumping_walk(n: int = 1000, *, reach: int = 100, gamma: float = 1.0) -> MDP:
@@ -81,9 +80,6 @@ def voyage(gamma: float = 0.9) -> MDP:
         ("market", "end", 0.5, 2),
         ("market", "end", 0.5, 14),
     ]
-    rows = [
-        (s, "sail", s_next, chance * share, reward + luck)
-        for s, s_next, chance, reward in legs
-        for luck, share in [(-0.5, 0.25), (0, 0.5), (0.5, 0.25)]
-    ]
+    luck = {-0.5: 0.25, 0: 0.5, 0.5: 0.25}
+    rows = [(s, "sail", s_next, p * luck[x], r + x) for s, s_next, p, r in legs for x in luck]
     return MDP.from_transitions(rows, gamma=gamma, start="port", terminal=["end"])

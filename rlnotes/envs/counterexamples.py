@@ -40,10 +40,8 @@ def prize_tree(chances: Sequence[float] = (0.1, 0.1, 0.9, 0.1, 0.5, 0.6, 0.4, 0.
     """Turn ``"L"`` or ``"R"`` until you reach a leaf, which pays 1 or 0. There is no discount.
 
     The states are ``"root"`` and the turns so far, such as ``"LR"``. By default the best leaf
-    hides among the worst, so that random play prefers the wrong side.
-
-    Args:
-        chances: Each leaf's chance of paying, from left to right. There are 2, 4, 8, ... leaves.
+    hides among the worst, so that random play prefers the wrong side. There are 2, 4, 8, ...
+    leaves, and ``chances`` gives each one's chance of paying, from left to right.
     """
     wins = [checks.fraction("each of chances", p) for p in checks.listed("chances", chances)]
     depth = len(wins).bit_length() - 1
@@ -76,19 +74,3 @@ def baird_features() -> Floats:
     """The (7, 8) features of :func:`baird`: state i ≤ 6 is worth 2wᵢ + w₈, and state 7 w₇ + 2w₈."""
     own, shared = np.diag([2.0] * 6 + [1.0]), [1.0] * 6 + [2.0]
     return np.column_stack([own, shared])
-
-
-def short_corridor(gamma: float = 1.0) -> MDP:
-    """Three cells and a goal, at −1 a step. In cell 2, left goes right and right goes left.
-
-    It starts in cell 1, which has a wall on its left. This is Sutton and Barto's Example 13.1. The
-    best that an agent can do, if it cannot tell the cells apart, is to toss a biased coin.
-    """
-    leads_to = {1: (1, 2), 2: (3, 1), 3: (2, "goal")}
-    rows = [
-        (cell, action, target, 1, -1)
-        for cell, targets in leads_to.items()
-        for action, target in zip(("left", "right"), targets, strict=True)
-    ]
-    states = [*leads_to, "goal"]
-    return MDP.from_transitions(rows, gamma=gamma, start=1, terminal=["goal"], states=states)

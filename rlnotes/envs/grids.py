@@ -1,8 +1,7 @@
 """Gridworlds and mazes, typed as text."""
 
 import re
-from collections.abc import Iterator, Mapping
-from typing import Any
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -38,8 +37,7 @@ _LEFT_GAP, _RIGHT_GAP = (3, 0), (3, 8)
 class GridWorld(MDP):
     """An MDP whose states are the cells ``(row, column)`` of a map, with row 0 at the top.
 
-    Attributes:
-        layout: The map, as one string for each row.
+    Its ``layout`` is the map, as one string for each row.
     """
 
     layout: tuple[str, ...]
@@ -63,7 +61,6 @@ def gridworld(
             (goal, which is terminal) and ``C`` (cliff). Indents, blank lines, letter case and
             a space between cells do not matter. With no ``S``, episodes start in any cell that
             is not a goal.
-        gamma: The discount.
         step_reward: The reward for an ordinary move.
         goal_reward: The reward for a move into a goal; by default ``step_reward``.
         bump_reward: The reward for a move that a wall or the edge blocks; likewise.
@@ -97,16 +94,16 @@ def gridworld(
             return [(start, 1 / len(starts), fall) for start in starts]
         return [(cell, 1.0, bump) if mark == WALL else (ahead, 1.0, goal if mark == GOAL else step)]
 
-    def rows() -> Iterator[tuple[Any, ...]]:
-        for cell in (cell for cell in cells if marks[cell] != GOAL):
-            for action, (i, j) in MOVES.items():
-                for move, chance in [((i, j), 1 - slip), ((j, i), slip / 2), ((-j, -i), slip / 2)]:
-                    for landing, share, reward in landings(cell, move) if chance else []:
-                        yield cell, action, landing, chance * share, reward
-
+    rows = (
+        (cell, action, landing, chance * share, reward)
+        for cell in (cell for cell in cells if marks[cell] != GOAL)
+        for action, (i, j) in MOVES.items()
+        for move, chance in [((i, j), 1 - slip), ((j, i), slip / 2), ((-j, -i), slip / 2)]
+        for landing, share, reward in (landings(cell, move) if chance else [])
+    )
     start = dict.fromkeys(starts, 1 / len(starts)) if starts else None
     ends = [cell for cell in cells if marks[cell] == GOAL]
-    grid = GridWorld.from_transitions(rows(), gamma=gamma, start=start, terminal=ends, states=cells)
+    grid = GridWorld.from_transitions(rows, gamma=gamma, start=start, terminal=ends, states=cells)
     grid.layout = layout
     return grid
 
@@ -123,10 +120,8 @@ def _read_map(text: str) -> tuple[str, ...]:
             if mark not in (OPEN, WALL, START, GOAL, CLIFF):
                 raise ValueError(f"{here}: {mark!r} is not {_LEGEND}")
         if not re.fullmatch(r"\S+|\S(?:[ \t]\S)+", line.strip()):
-            raise ValueError(
-                f"{here} has uneven gaps; write an open cell as a dot, "
-                "with one space between all cells or none"
-            )
+            remedy = "write an open cell as a dot, with one space between all cells or none"
+            raise ValueError(f"{here} has uneven gaps; {remedy}")
         if layout and len(row) != len(layout[0]):
             raise ValueError(f"{here} has {len(row)} cells, but the first row has {len(layout[0])}")
         layout.append(row)
@@ -179,11 +174,9 @@ def _closed(maze: GridWorld, gap: Cell) -> GridWorld:
     """``gap`` cannot be entered. It stays a state, so an agent caught in it can walk out."""
     o, shut = maze.outcomes, maze.states.index(gap)
     o = o._replace(next_state=np.where(o.next_state == shut, o.state, o.next_state))
-    closed = GridWorld(
-        o, maze.states, maze.actions, gamma=maze.gamma, start=maze.start, terminal=maze.terminal
-    )
-    closed.layout = tuple(
-        "".join(WALL if (i, j) == gap else mark for j, mark in enumerate(row))
-        for i, row in enumerate(maze.layout)
-    )
+    labels = maze.states, maze.actions
+    closed = GridWorld(o, *labels, gamma=maze.gamma, start=maze.start, terminal=maze.terminal)
+    marks = np.array([list(row) for row in maze.layout])
+    marks[gap] = WALL
+    closed.layout = tuple(map("".join, marks))
     return closed

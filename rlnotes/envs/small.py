@@ -7,9 +7,8 @@ from rlnotes.problems.mdp import MDP
 def cleaning_robot(rho: float = 0.1, gamma: float = 0.9) -> MDP:
     """Watanabe's robot earns 1 for exploring, pays 1 to recharge, and loses 100 if it runs flat.
 
-    Args:
-        rho: The probability that exploring lowers the charge by one level.
-        gamma: The discount. The robot can work for ever, so it must be below 1.
+    Exploring lowers the charge by one level with probability ``rho``. The robot can work for ever,
+    so ``gamma`` must be below 1.
     """
     rho = checks.fraction("rho", rho)
     if checks.fraction("gamma", gamma) == 1:
@@ -87,3 +86,15 @@ def fork(gamma: float = 1.0) -> MDP:
     ]
     states = ["gate", "fork", "end"]
     return MDP.from_transitions(rows, gamma=gamma, start="gate", terminal=["end"], states=states)
+
+
+def short_corridor(gamma: float = 1.0) -> MDP:
+    """Three cells and a goal, at −1 a step. In cell 2, left goes right and right goes left.
+
+    It starts in cell 1, which has a wall on its left. This is Sutton and Barto's Example 13.1. The
+    best that an agent can do, if it cannot tell the cells apart, is to toss a biased coin.
+    """
+    left, right = {1: 1, 2: 3, 3: 2}, {1: 2, 2: 1, 3: "goal"}
+    lefts = [(cell, "left", left[cell], 1, -1) for cell in left]
+    rights = [(cell, "right", right[cell], 1, -1) for cell in right]
+    return MDP.from_transitions(lefts + rights, gamma=gamma, start=1, terminal=["goal"])

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from rlnotes.core.types import Floats
-from rlnotes.envs.linear_quadratic import LinearQuadratic
+from rlnotes.envs.continuous import LinearQuadratic
 from rlnotes.exact.categorical import categorical_projection
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rlnotes.core.types import Floats, Ints
-from rlnotes.envs.linear_quadratic import LinearQuadratic
+from rlnotes.envs.continuous import LinearQuadratic
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
 

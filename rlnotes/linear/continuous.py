@@ -7,8 +7,7 @@ import numpy as np
 from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable, is_ours
 from rlnotes.core.types import Floats, Rng, Step
-from rlnotes.envs.linear_quadratic import LinearQuadratic
-from rlnotes.envs.mountain_car import MountainCar
+from rlnotes.envs.continuous import LinearQuadratic, MountainCar
 from rlnotes.linear.bases import Powers, TileCoding
 from rlnotes.linear.feature_maps import Encoder, is_of_pairs
 from rlnotes.linear.features import Features, VectorisedFeatures, blank_features

@@ -74,7 +74,7 @@ def test_a_rental_with_no_custom_earns_nothing():
         (rl.envs.gambler, {"goal": 1}, "goal must be a whole number"),
         (rl.envs.gambler_values, {"goal": 10**9}, "limit is 2,000"),
         (rl.envs.car_rental, {"capacity": 100}, "lower capacity"),
-        (rl.envs.car_rental, {"requests": 3}, "two means"),
+        (rl.envs.car_rental, {"requests": 3}, "one for each site"),
         (rl.envs.car_rental, {"returns": (1, -1)}, "returns must not be negative"),
     ],
 )
