@@ -1,4 +1,7 @@
-"""Argument checks. Compiled code trusts its input, so everything passes through here first."""
+"""Argument checks. Compiled code trusts its input, so everything passes through here first.
+
+Each returns the value in a standard form, or raises a ValueError that calls it by ``name``.
+"""
 
 import itertools
 import math
@@ -22,24 +25,19 @@ def number(name: str, value: Any) -> float:
     """``value`` as a finite float."""
     if isinstance(value, np.ndarray) and value.ndim == 0:
         value = value.item()
-    if not isinstance(value, (float, int, numbers.Real)) or not _is_finite(value):
+    too_large = isinstance(value, int) and abs(value) > sys.float_info.max
+    if not isinstance(value, (float, int, numbers.Real)) or too_large or not math.isfinite(value):
         raise ValueError(f"{name} must be a finite number, not {value!r}")
     return float(value)
 
 
-def _is_finite(value: Any) -> bool:
-    return abs(value) <= sys.float_info.max if isinstance(value, int) else math.isfinite(value)
-
-
 def positive(name: str, value: Any) -> float:
-    """``value`` as a float above 0."""
     if (checked := number(name, value)) <= 0:
         raise ValueError(f"{name} must be positive, not {checked:g}")
     return checked
 
 
 def non_negative(name: str, value: Any) -> float:
-    """``value`` as a float that is 0 or more."""
     if (checked := number(name, value)) < 0:
         raise ValueError(f"{name} must not be negative, but is {checked:g}")
     return checked
@@ -87,7 +85,6 @@ def index(name: str, value: Any, size: int) -> int:
 
 
 def one_of(name: str, value: Any, options: Sequence[str]) -> str:
-    """``value``, which must be one of ``options``."""
     if not isinstance(value, str) or value not in options:
         raise ValueError(f"{name} must be {' or '.join(map(repr, options))}, not {value!r}")
     return value
@@ -103,14 +100,12 @@ def flag(name: str, value: Any, advice: str = "") -> bool:
 
 
 def text(name: str, value: Any) -> str:
-    """``value``, which must be a string."""
     if not isinstance(value, str):
         raise ValueError(f"{name} must be a string, not {value!r}")
     return value
 
 
 def function(name: str, value: _Function) -> _Function:
-    """``value``, which must be callable."""
     if not callable(value):
         raise ValueError(f"{name} must be a function, not a {type(value).__name__}")
     return value
@@ -153,10 +148,8 @@ def finite_floats(name: str, values: Any) -> Floats:
 def require_data(name: str, values: Any) -> None:
     """Refuse an estimate that has gaps."""
     if np.ma.is_masked(values):
-        raise ValueError(
-            f"{name} has no data at {np.argwhere(values.mask)[0].tolist()}. "
-            "To count a guess there, give the learner initial="
-        )
+        remedy = "To count a guess there, give the learner initial="
+        raise ValueError(f"{name} has no data at {np.argwhere(values.mask)[0].tolist()}. {remedy}")
 
 
 def masked_floats(name: str, values: Any) -> np.ma.MaskedArray:
@@ -204,6 +197,5 @@ def generator(rng: Seed) -> Rng:
     try:
         return np.random.default_rng(rng)
     except (TypeError, ValueError):
-        raise ValueError(
-            f"rng must be a non-negative integer or a numpy Generator, not {rng!r}"
-        ) from None
+        forms = "a non-negative integer or a numpy Generator"
+        raise ValueError(f"rng must be {forms}, not {rng!r}") from None

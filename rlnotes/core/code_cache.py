@@ -49,7 +49,13 @@ class CodeCache(caching.NullCache):
         with contextlib.suppress(Exception):
             path = self._path(signature, result.target_context)
             payload = serialize.dumps(result._reduce())
-            _write_whole(path, _checksum(path, payload) + payload)
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft = path.with_name(uuid.uuid4().hex)  # so that no process reads half a file
+            try:
+                draft.write_bytes(_checksum(path, payload) + payload)
+                os.replace(draft, path)
+            finally:
+                draft.unlink(missing_ok=True)
 
     def _path(self, signature: Any, context: Any) -> Path:
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
@@ -69,16 +75,6 @@ def _described(kind: Any) -> Any:
 def _checksum(path: Path, payload: bytes) -> bytes:
     """It covers the name too, so that a sound file in the wrong place is not run."""
     return hashlib.sha256(f"{compilation.source_digest}/{path.name}".encode() + payload).digest()
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(uuid.uuid4().hex)
-    try:
-        draft.write_bytes(content)
-        os.replace(draft, path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 def cache_folder() -> Path:

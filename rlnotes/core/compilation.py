@@ -22,7 +22,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 
 _PLAIN_DATA = (float, int, np.random.Generator, np.number, np.bool_)
-_LAYERS_NEVER_COMPILED = {"deep", "display", "exercises"}
+_NEVER_COMPILED = {"deep", "display", "exercises"}
 _parameters: dict[str, list[str]] = {}
 records: set[type] = set()
 marked: list[tuple[str, Any]] = []  # what Numba has yet to be told of
@@ -73,8 +73,7 @@ def compiled(loop: Callable[P, T]) -> Callable[P, T]:
         if kinds is None or (compiler := _compiler()) is None or compiler.is_off():
             return loop(*args, **kwargs)
         # Numba's own dispatch on nested records takes longer than a short run does.
-        code = machine_code.get(kinds)
-        if code is None:
+        if (code := machine_code.get(kinds)) is None:
             code = machine_code[kinds] = compiler.compile_for(run, arguments)
         return stopping.interruptibly(code, arguments)
 
@@ -118,13 +117,10 @@ def _kind(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
 
 
 def _digest_sources() -> str | None:
-    package = Path(__file__).parents[1]
-    sources = [
-        path.read_bytes()
-        for path in sorted(package.glob("*/**/*.py"))
-        if path.relative_to(package).parts[0] not in _LAYERS_NEVER_COMPILED and path.is_file()
-    ]
-    return hashlib.sha256(b"\0".join(sources)).hexdigest()[:16] if sources else None
+    layers = [p for p in Path(__file__).parents[1].glob("*") if p.name not in _NEVER_COMPILED]
+    paths = sorted(path for layer in layers for path in layer.rglob("*.py") if path.is_file())
+    sources = b"\0".join(path.read_bytes() for path in paths)
+    return hashlib.sha256(sources).hexdigest()[:16] if paths else None
 
 
 # Taken at import, so that it describes the code in memory even if the files are edited later.

@@ -29,13 +29,11 @@ _PLAIN = (bool, int, float, complex, str, bytes, np.generic)
 _NEVER_COPIED = (type, FunctionType, BuiltinFunctionType, weakref.ref)
 
 
-def faithful_copy(value: T, remedy: str) -> T:
-    """A deep copy of ``value``, or a ValueError that names the obstacle and then ``remedy``."""
-    return Original(value, remedy).copy()
-
-
 class Original(Generic[T]):
-    """A value to make copies of, in this process or in one to which the ``Original`` is sent."""
+    """A value to make copies of, in this process or in one to which the ``Original`` is sent.
+
+    One that cannot be copied gets a ValueError that names the obstacle, and then the ``remedy``.
+    """
 
     def __init__(self, value: T, remedy: str) -> None:
         self._value = value
@@ -89,11 +87,8 @@ def _lost_attributes(env: Any, memo: _Memo) -> dict[str, Any]:
     """The attributes that a class with its own way of being pickled may leave behind."""
     if all(getattr(type(env), name, None) is getattr(object, name, None) for name in _PICKLING):
         return {}
-    lost = {
-        name: value
-        for name, value in vars(env).items()
-        if not _is_handle(value, env) and not _is_remade(env, name, memo)
-    }
+    copiable = {name: value for name, value in vars(env).items() if not _is_handle(value, env)}
+    lost = {name: value for name, value in copiable.items() if not _is_remade(env, name, memo)}
     copy.deepcopy(lost, memo)  # they may hold further environments
     handles = [name for name in vars(env) if name not in lost]
     if handles and _uses_ezpickle(env):  # any other class has said what becomes of its handles
@@ -124,16 +119,13 @@ def _built(value: Any) -> Any:
 
 
 def _links(env: Any, memo: _Memo) -> dict[str, _Link]:
-    links = {
-        name: _view_link(value, env) if type(value) is np.ndarray else _function_link(value, memo)
-        for name, value in vars(env).items()
-        if not _is_remade(env, name, memo)
-    }
+    held = {name: value for name, value in vars(env).items() if not _is_remade(env, name, memo)}
+    links = {name: _view_link(v, env) or _function_link(v, memo) for name, v in held.items()}
     return {name: link for name, link in links.items() if link}
 
 
-def _view_link(view: np.ndarray, env: Any) -> _Link | None:
-    base = view.base
+def _view_link(view: Any, env: Any) -> _Link | None:
+    base = view.base if type(view) is np.ndarray else None
     if type(base) is not np.ndarray or not any(base is other for other in vars(env).values()):
         return None
     if not base.flags.c_contiguous or base.dtype.hasobject:
@@ -220,10 +212,8 @@ def _require_rebuilt_alike(env: Any, rebuilt: Any, handles: list[str]) -> None:
     later = settings(rebuilt)
     for name, path in sorted(changed & differences(own, later) - differences(earlier, later)):
         if vars(rebuilt).get(name) is held.get(name):
-            raise ValueError(
-                f"{type(env).__name__}.{name}{path} has changed since the constructor ran, and "
-                "EzPickle can only run that again"
-            )
+            fault = f"{type(env).__name__}.{name}{path} has changed since the constructor ran"
+            raise ValueError(f"{fault}, and EzPickle can only run that again")
 
 
 def _reset(env: Any, seed: int) -> None:

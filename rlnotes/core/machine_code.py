@@ -103,8 +103,7 @@ def _heed_alarm(typing_context: Any) -> Any:
     """If the alarm is up, call ``stopping.answer_alarm``, and pass on whatever that raises."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        alarm = builder.module.globals.get(_ALARM)
-        if alarm is None:
+        if (alarm := builder.module.globals.get(_ALARM)) is None:
             alarm = ir.GlobalVariable(builder.module, ir.IntType(8), _ALARM)
         up = builder.load_atomic(alarm, "monotonic", 1)  # a plain load could be hoisted
         with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, up)):

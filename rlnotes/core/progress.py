@@ -1,21 +1,23 @@
 """A progress bar that short work never pays for."""
 
+import contextlib
 import os
 import time
-from typing import Any, Self
+from typing import Any
 
 from rlnotes.core import checks
 
 _SECONDS_BEFORE_PROGRESS = 2.0
 
 
-class Progress:
+class Progress(contextlib.ExitStack[None]):
     """A context in which tqdm, if it is installed, is loaded and shown once a bar is due.
 
     With ``wanted=None`` it shows unless ``RLNOTES_PROGRESS`` is 0. ``options`` go to tqdm.
     """
 
     def __init__(self, wanted: bool | None, **options: Any) -> None:
+        super().__init__()
         if wanted is None:
             wanted = os.environ.get("RLNOTES_PROGRESS") != "0"
         self._waiting, self._options = checks.flag("progress", wanted), options
@@ -43,11 +45,4 @@ class Progress:
 
         bar = Bar(delay=_SECONDS_BEFORE_PROGRESS, miniters=0, leave=False, **self._options)
         bar.start_t = bar.last_print_t = self._began
-        return bar
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: Any) -> None:
-        if self._bar is not None:
-            self._bar.close()
+        return self.enter_context(bar)

@@ -38,13 +38,10 @@ class Table:
         known = rows if isinstance(rows, Labels) else None
         columns = {heading: _column(heading, values, known) for heading, values in given.items()}
         keyed = [column for column in columns.values() if isinstance(column, Mapping)]
-        if rows is None and not keyed:
-            rows = range(max(map(len, columns.values()), default=0))
-        labels = list(
-            dict.fromkeys(k for c in keyed for k in c)
-            if rows is None
-            else checks.listed("rows", rows)
-        )
+        if rows is None:
+            longest = max(map(len, columns.values()), default=0)
+            rows = dict.fromkeys(k for column in keyed for k in column) if keyed else range(longest)
+        labels = checks.listed("rows", rows)
         shown = dict(list(columns.items())[:_MOST_COLUMNS])
         cells = [self._cells(heading, column, labels) for heading, column in shown.items()]
         self._head = [checks.text("corner", corner), *map(str, shown)]
@@ -87,12 +84,11 @@ class Table:
             "<tr>" + tagged("th", row[:1], ' scope="row"') + tagged("td", row[1:]) + "</tr>"
             for row in self._body
         )
-        # The ignore classes stop MathJax from reading a label's dollar signs as a formula.
-        return (
-            '<div class="rl-table tex2jax_ignore mathjax_ignore">'
-            f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
-            f"{tagged('p', self.notes)}</div>"
+        table = f"<table><thead><tr>{head}</tr></thead><tbody>{body}</tbody></table>"
+        classes = (
+            "rl-table tex2jax_ignore mathjax_ignore"  # or MathJax would read a label's $ signs
         )
+        return f'<div class="{classes}">{table}{tagged("p", self.notes)}</div>'
 
 
 def _column(heading: Any, values: Any, rows: Labels | None) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.core.copying import faithful_copy
+from rlnotes.core.copying import Original
 from rlnotes.core.types import Floats, Seed
 from rlnotes.deep.agent import Agent, Metrics, Transitions, require_agent
 from rlnotes.deep.gymnasium_world import World, opened
@@ -53,7 +53,7 @@ def train_gymnasium(
     """
     agent, spare = require_agent(agent), env
     if checks.count("evaluate", evaluate, least=0) and isinstance(env, gymnasium.Env):
-        spare = faithful_copy(env, "leave evaluate= out, and call evaluate_gymnasium afterwards")
+        spare = Original(env, "leave evaluate= out, and call evaluate_gymnasium afterwards").copy()
     with ExitStack() as worlds:
         world = worlds.enter_context(opened(env, ignore_mask))
         arena = worlds.enter_context(opened(spare, ignore_mask)) if evaluate else world

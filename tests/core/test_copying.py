@@ -10,7 +10,7 @@ from gymnasium.utils import EzPickle
 from gymnasium.wrappers import TimeLimit, TransformReward
 
 import rlnotes as rl
-from rlnotes.core.copying import faithful_copy
+from rlnotes.core.copying import Original
 
 
 class Shop(gym.Env, EzPickle):
@@ -160,7 +160,7 @@ def test_closures_and_defaults_follow_the_copy():
         lambda r: sum(shop.sales for _ in range(1)),
         functools.partial(lambda env, r: env.sales, shop),
     ]:
-        assert first_reward(faithful_copy(TransformReward(shop, reward), "")) == 1
+        assert first_reward(Original(TransformReward(shop, reward), "").copy()) == 1
     assert shop.sales == 0
 
 
@@ -168,7 +168,7 @@ def test_a_patched_method_steps_the_copy():
     shop = Shop()
     step = shop.step
     shop.step = lambda action: step(action)
-    twin = faithful_copy(shop, "")
+    twin = Original(shop, "").copy()
     first_reward(twin)
     assert (twin.sales, shop.sales) == (1, 0)
 
@@ -177,7 +177,7 @@ def test_a_view_of_another_attribute_stays_a_view():
     shop = Shop()
     shop.state = np.zeros((2, 3))
     shop.column = shop.state[::-1, 1]
-    twin = faithful_copy(shop, "")
+    twin = Original(shop, "").copy()
     twin.state[0, 1] = 5
     assert twin.column.tolist() == [0, 5] and not shop.state.any()
 
