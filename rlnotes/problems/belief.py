@@ -12,6 +12,8 @@ from rlnotes.core.types import Floats, Label
 from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.model_input import read_distribution
 
+_Sensor = Mapping[Label, Mapping[Label, float]]
+
 
 def update_belief(belief: Floats, P_a: Any, likelihood: Floats) -> Floats:
     """One step of the filter, given the action's matrix and the observation's likelihoods."""
@@ -23,24 +25,16 @@ def update_belief(belief: Floats, P_a: Any, likelihood: Floats) -> Floats:
 
 
 def filter_beliefs(
-    mdp: MDP,
-    sensor: Mapping[Label, Mapping[Label, float]],
-    history: Iterable[tuple[Label, Label]],
-    *,
-    prior: Any = None,
+    mdp: MDP, sensor: _Sensor, history: Iterable[tuple[Label, Label]], *, prior: Any = None
 ) -> Floats:
-    """The probability of each state, before the first step and after each one.
+    """The probability of each state, before the first step and after each, shape (steps + 1, S).
 
-    Only the observations count as evidence; rewards are taken to be unseen.
+    ``mdp`` is the hidden process. Only the observations are evidence; rewards count as unseen.
 
     Args:
-        mdp: The hidden process.
         sensor: For each state, the probability of each observation on arriving there.
         history: Pairs ``(action, observation that followed)``, by label.
         prior: A state, a dict or an array of probabilities. By default ``mdp.start``.
-
-    Returns:
-        An array of shape (steps + 1, S).
     """
     observations, likelihoods = _read_sensor(require_mdp(mdp), sensor)
     moves, n = mdp.outcomes, mdp.n_states
@@ -53,17 +47,15 @@ def filter_beliefs(
                 raise ValueError(f"expected (action, observation), not {pair!r}")
             a, o = mdp.actions.index(pair[0]), observations.index(pair[1])
             for s in np.flatnonzero((beliefs[-1] > 0) & ~mdp.available[:, a])[:1]:
-                raise ValueError(
-                    f"action {pair[0]!r} is not available in state {mdp.states[s]!r}, "
-                    "which is still possible"
-                )
+                state = f"state {mdp.states[s]!r}, which is still possible"
+                raise ValueError(f"action {pair[0]!r} is not available in {state}")
             beliefs.append(update_belief(beliefs[-1], P[a * n : (a + 1) * n], likelihoods[:, o]))
         except ValueError as error:
             raise ValueError(f"step {t} of the history: {error}") from None
     return np.array(beliefs)
 
 
-def _read_sensor(mdp: MDP, sensor: Mapping[Label, Mapping[Label, float]]) -> tuple[Labels, Floats]:
+def _read_sensor(mdp: MDP, sensor: _Sensor) -> tuple[Labels, Floats]:
     if not isinstance(sensor, Mapping) or not all(isinstance(r, Mapping) for r in sensor.values()):
         raise ValueError("sensor must be a dict of dicts: sensor[state][observation]")
     observations = Labels(dict.fromkeys(o for row in sensor.values() for o in row), "observation")

@@ -33,10 +33,7 @@ def induced_chain(mdp: MDP, policy: PolicyLike = None) -> Chain:
 
     The policy's value solves v = r + γPv. A terminal state stays put and pays 0. If the MDP can
     end an episode without entering one, the chain has an extra last state that stands for the end.
-
-    Args:
-        mdp: The problem, with at most 5,000 states.
-        policy: In any form that :func:`policy_table` takes. A chain needs none.
+    The limit is 5,000 states. ``policy`` is as :func:`policy_table` takes it; a chain needs none.
     """
     o = require_mdp(mdp).outcomes
     checks.at_most("the number of states", mdp.n_states, limits.CHAIN_STATES, _DENSE)
@@ -56,9 +53,7 @@ def stationary_distributions(P: Any) -> Floats:
     There is a row for each closed class of states, in the order of their first states, and the
     stationary distributions are exactly the mixtures of the rows. The chain may be periodic or
     reducible. Write ``(mu,) = stationary_distributions(P)`` to insist that there is only one.
-
-    Args:
-        P: A square matrix, dense or sparse, with at most 5,000 rows, each of which sums to 1.
+    ``P`` is a square matrix, dense or sparse, with at most 5,000 rows, each of which sums to 1.
     """
     matrix = _transition_matrix(P)
     classes = _closed_classes(matrix)

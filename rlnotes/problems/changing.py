@@ -21,11 +21,9 @@ class ChangingSimulator(NamedTuple):
     taken: Ints
 
     def reset(self, rng: Rng) -> int:
-        """Draw a first state."""
         return self.before.reset(rng) if self.taken[0] < self.at else self.after.reset(rng)
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        """Draw one outcome under the rules now in force."""
         self.taken[0] += 1
         if self.taken[0] <= self.at:
             return self.before.step(s, a, rng)
@@ -35,12 +33,8 @@ class ChangingSimulator(NamedTuple):
 class ChangingMDP:
     """An environment that is one MDP for the first ``at`` steps of a run, and another from then on.
 
-    Every run of a learner counts its steps from 0, and runs compiled.
-
-    Args:
-        before: The first problem.
-        after: The second, with the same states, terminal states, available actions and discount.
-        at: The number of steps before the change.
+    ``before`` and ``after`` must have the same states, terminal states, available actions and
+    discount. Every run of a learner counts its steps from 0, and runs compiled.
     """
 
     def __init__(self, before: MDP, after: MDP, *, at: int) -> None:

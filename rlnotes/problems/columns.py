@@ -81,9 +81,8 @@ def _order(names: tuple[Any, ...]) -> list[int]:
         _require_reward(names[positions[REWARD]])
     for name in (names[i] for i in positions[5:]):
         if _place(name) is None and not _text(name).isdecimal():
-            raise ValueError(
-                f"a sixth column says if the episode ends: drop {name!r}, or call it terminated"
-            )
+            remedy = f"drop {name!r}, or call it terminated"
+            raise ValueError(f"a sixth column says if the episode ends: {remedy}")
     return positions
 
 

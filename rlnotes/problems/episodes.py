@@ -44,18 +44,13 @@ class Episode:
         taken = None if actions is None else _labels("actions", actions)
         truncated = checks.flag("truncated", truncated)
         if paid.shape != (len(visited) - 1,):
-            raise ValueError(
-                "an episode has one more state than rewards, "
-                f"but this has {len(visited)} states and {paid.size} rewards"
-            )
+            found = f"{len(visited)} states and {paid.size} rewards"
+            raise ValueError(f"an episode has one more state than rewards, but this has {found}")
         if taken is not None and len(taken) != len(paid):
-            raise ValueError(
-                "an episode has an action for each reward, "
-                f"but this has {len(taken)} actions and {len(paid)} rewards"
-            )
-        vars(self).update(
-            states=visited, rewards=tuple(paid.tolist()), actions=taken, truncated=truncated
-        )
+            found = f"{len(taken)} actions and {len(paid)} rewards"
+            raise ValueError(f"an episode has an action for each reward, but this has {found}")
+        rewards = tuple(paid.tolist())
+        vars(self).update(states=visited, rewards=rewards, actions=taken, truncated=truncated)
 
     def __len__(self) -> int:
         """The number of steps."""
@@ -103,12 +98,7 @@ def parse_episodes(text: str, *, rewards: Mapping[str, float], terminal: str) ->
 
     Letter case and blank lines do not matter. Spaces, commas, semicolons and arrows may stand
     between states or between episodes. A line may hold several episodes, and each must end in a
-    terminal state.
-
-    Args:
-        text: What was typed.
-        rewards: What each state that is not terminal pays when it is left.
-        terminal: The letter of the terminal state, or the letters of several.
+    state whose letter is in ``terminal``. ``rewards`` has what each other state pays as it is left.
     """
     text, rewards = checks.text("text", text), checks.mapping("rewards", rewards, "state to reward")
     paid = {state: checks.number(f"rewards[{state!r}]", r) for state, r in rewards.items()}
@@ -130,10 +120,8 @@ def parse_episodes(text: str, *, rewards: Mapping[str, float], terminal: str) ->
             else:
                 raise ValueError(f"{line}: an episode cannot begin in the terminal state {state}")
         if states:
-            raise ValueError(
-                f"{line}: {''.join(states)} does not end in {' or '.join(terminal)}, "
-                "so its returns are unknown"
-            )
+            fault = f"{''.join(states)} does not end in {' or '.join(terminal)}"
+            raise ValueError(f"{line}: {fault}, so its returns are unknown")
 
     episodes: list[Episode] = []
     for number, line in enumerate(text.splitlines(), start=1):

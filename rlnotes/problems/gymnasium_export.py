@@ -25,7 +25,6 @@ class ExportedMDP(gymnasium.Env[int, int]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[int, dict[str, Any]]:
-        """Begin an episode."""
         super().reset(seed=seed)
         self._s = self.mdp.reset(self.np_random)
         return self._s, self._info()
@@ -45,11 +44,10 @@ class ExportedMDP(gymnasium.Env[int, int]):
         table: dict[tuple[int, int], list[tuple[float, int, float, bool]]] = {}
         for s, a, s_next, probability, reward, terminated in self.mdp.outcomes.rows():
             table.setdefault((s, a), []).append((probability, s_next, reward, terminated))
+        for s, a in np.argwhere(~self.mdp.available).tolist():
+            table[s, a] = [(1.0, s, self.penalty, False)]
         states, actions = map(range, self.mdp.shape)
-        return {
-            s: {a: table.get((s, a), [(1.0, s, self.penalty, False)]) for a in actions}
-            for s in states
-        }
+        return {s: {a: table[s, a] for a in actions} for s in states}
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self.mdp.available[self._s].astype(np.int8)}

@@ -22,21 +22,15 @@ def read_table(env: Any) -> dict[str, Any]:
             for probability, s_next, reward, terminated in bare.P[s][a]
         ]
     except (LookupError, TypeError, ValueError) as error:
-        raise ValueError(
-            f"{type(bare).__name__}.P[s][a] must list (probability, next state, reward, "
-            "terminated) for every state and action"
-        ) from error
+        form = "(probability, next state, reward, terminated) for every state and action"
+        raise ValueError(f"{type(bare).__name__}.P[s][a] must list {form}") from error
     if type(bare).__module__ == "rlnotes.problems.gymnasium_export":  # its P offers every action
         rows = [row for row in rows if bare.mdp.available[row[:2]]]
     live = {s for s, _, s_next, _, reward, ends in rows if s_next != s or reward != 0 or not ends}
-    start = getattr(bare, "initial_state_distrib", None)
-    return {
-        "rows": rows,
-        "states": states,
-        "actions": actions,
-        "terminal": [s for s in states if s not in live],
-        "start": None if start is None else dict(enumerate(np.asarray(start).tolist())),
-    }
+    terminal = [s for s in states if s not in live]
+    if (start := getattr(bare, "initial_state_distrib", None)) is not None:
+        start = dict(enumerate(np.asarray(start).tolist()))
+    return dict(rows=rows, states=states, actions=actions, terminal=terminal, start=start)
 
 
 def _unwrapped(env: Any) -> Any:
@@ -46,10 +40,8 @@ def _unwrapped(env: Any) -> Any:
     while env is not env.unwrapped:
         kind = type(env)
         if kind.__name__ not in _HARMLESS_WRAPPERS or not kind.__module__.startswith("gymnasium."):
-            raise ValueError(
-                f"the wrapper {kind.__name__} may change rewards, actions or observations, "
-                f"and the table of transitions would not show it. {_INSTEAD}"
-            )
+            fault = f"the wrapper {kind.__name__} may change rewards, actions or observations"
+            raise ValueError(f"{fault}, and the table of transitions would not show it. {_INSTEAD}")
         env = env.env
     name = type(env).__name__
     spaces: Any = getattr(env, "observation_space", None), getattr(env, "action_space", None)
@@ -60,8 +52,6 @@ def _unwrapped(env: Any) -> Any:
     for parent in type(env).__mro__:
         for method in ("step", "reset") if parent.__module__.startswith("gymnasium.envs.") else ():
             if getattr(type(env), method) is not getattr(parent, method):
-                raise ValueError(
-                    f"{name} has its own {method}, which {parent.__name__}'s table may not "
-                    f"describe. {_INSTEAD}"
-                )
+                table = f"{parent.__name__}'s table may not describe"
+                raise ValueError(f"{name} has its own {method}, which {table}. {_INSTEAD}")
     return env

@@ -9,6 +9,7 @@ import numpy as np
 
 from rlnotes.core import checks, limits, stopping
 from rlnotes.core.labels import Labels
+from rlnotes.core.matrices import assembled
 from rlnotes.core.tables import ShownAsTable, Table
 from rlnotes.core.types import Bools, Floats, Ints, Label, Rng, Step
 from rlnotes.problems import gymnasium_tables, model_arrays, model_input
@@ -78,7 +79,6 @@ class MDP(ShownAsTable):
                 ``True``, ends the episode on that outcome. A pair with no row is unavailable.
                 A data frame, its rows or a ``csv`` reader will do. Columns with those names may be
                 in any order, and the reward's name must say that it is one, as ``profit`` does.
-            gamma: The discount.
             start: A state, a dict from state to probability, or probabilities in state order.
                 By default, uniform over the states that are not terminal.
             terminal: The states in which episodes end, or a mask of booleans. They need no rows.
@@ -116,7 +116,6 @@ class MDP(ShownAsTable):
                 list of A sparse matrices.
             R: The mean rewards, shape (S, A) in either order; a reward for each transition, laid
                 out as ``P`` is; or a reward for being in each state, shape (S,).
-            gamma: The discount.
             order: Required, because the shape cannot tell the two apart when S = A.
             pairs: QuantEcon's ``(s_indices, a_indices)``, which list the L available pairs. Then
                 ``P`` has shape (L, S), dense or sparse, and ``R`` has shape (L,).
@@ -178,7 +177,7 @@ class MDP(ShownAsTable):
         CliffWalking and Taxi, ``P``, ``R`` and ``dense_P()`` have S + 1 states. The extra last
         one stands for the end: it stays put and pays 0.
         """
-        matrix = self._exported().matrix((self._n_exported, self.n_actions))
+        matrix = self._exported(dense=False)
         _frozen(matrix.data)
         return matrix
 
@@ -198,23 +197,21 @@ class MDP(ShownAsTable):
         o = self.outcomes
         return self.n_states + int((o.terminated & o.restless(self.n_states)[o.next_state]).any())
 
-    def _exported(self) -> Outcomes:
-        """The outcomes, with episodes ending in the extra state if there is one."""
-        o, end = self.outcomes, self.n_states
-        if self._n_exported == end:
-            return o
-        leaves = o.terminated & ~self.terminal[o.next_state]
-        o = o._replace(next_state=np.where(leaves, end, o.next_state))
-        return o.joined(last_steps(np.array([end]), self.n_actions))
+    def _exported(self, dense: bool) -> Any:
+        """The (S*A, S) matrix, with episodes ending in the extra state if there is one."""
+        o, n, A, end = self.outcomes, self._n_exported, self.n_actions, self.n_states
+        if n > end:
+            leaves = o.terminated & ~self.terminal[o.next_state]
+            o = o._replace(next_state=np.where(leaves, end, o.next_state))
+            o = o.joined(last_steps(np.array([end]), A))
+        pair = o.state * A + o.action
+        return assembled(pair, o.next_state, o.probability, (n * A, n), dense=dense)
 
     def dense_P(self) -> Floats:
         """``P``, with any extra state, as an (S, A, S) array of at most 50 million entries."""
-        o, n, A = self._exported(), self._n_exported, self.n_actions
+        n, A = self._n_exported, self.n_actions
         checks.at_most("a dense P's size", n * A * n, limits.DENSE_ENTRIES, "use the sparse .P")
-        entry = (o.state * A + o.action) * n + o.next_state
-        return (
-            np.bincount(entry, o.probability, n * A * n).astype(float, copy=False).reshape(n, A, n)
-        )
+        return self._exported(dense=True).reshape(n, A, n)
 
     def transitions(self) -> list[tuple[Label, Label, Label, float, float, bool]]:
         """The rows that :meth:`from_transitions` takes, leaving out terminal states."""
@@ -292,10 +289,8 @@ class MDP(ShownAsTable):
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in _FIXED and name in vars(self):
-            raise AttributeError(
-                f"an MDP's {name} cannot be changed; build another, "
-                "or use .replace(gamma=..., start=...)"
-            )
+            remedy = "build another, or use .replace(gamma=..., start=...)"
+            raise AttributeError(f"an MDP's {name} cannot be changed; {remedy}")
         super().__setattr__(name, value)
 
     def __deepcopy__(self, memo: dict[int, Any]) -> Self:
@@ -311,10 +306,8 @@ class MDP(ShownAsTable):
 def require_mdp(mdp: Any) -> MDP:
     """``mdp``, or an error for an environment that can only be sampled."""
     if not isinstance(mdp, MDP):
-        raise ValueError(
-            f"this needs the whole model as an MDP, not a {type(mdp).__name__}; "
-            "see MDP.from_transitions, MDP.from_arrays and MDP.from_gymnasium"
-        )
+        see = "see MDP.from_transitions, MDP.from_arrays and MDP.from_gymnasium"
+        raise ValueError(f"this needs the whole model as an MDP, not a {type(mdp).__name__}; {see}")
     return mdp
 
 

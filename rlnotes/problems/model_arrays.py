@@ -45,10 +45,8 @@ def read_arrays(
     if R.shape == shape:
         return _model(P, R.ravel(), pairs, ends, states, actions)
     if R.shape != shape[:1]:
-        raise ValueError(
-            f"R must have shape (S, A) = {shape} to match P, not {R.shape}"
-            + ". For a reward in each row of P, give pairs=" * (R.shape == P.shape[:1])
-        )
+        hint = ". For a reward in each row of P, give pairs=" if R.shape == P.shape[:1] else ""
+        raise ValueError(f"R must have shape (S, A) = {shape} to match P, not {R.shape}{hint}")
     # An end pays as it is left. To pay on the way in would tie the model to one discount.
     given, paying = _outcomes(R[pairs[0]], pairs, *_entries(P)), ends & _pays(R)
     last = last_steps(np.flatnonzero(paying), len(actions))
@@ -170,6 +168,5 @@ def _pair_matrix(name: str, given: Any, order: str) -> Any:
         shape, state_axis = dense.shape, 0 if order == "state-first" else 1
         if dense.ndim == 3 and dense.size and shape[state_axis] == shape[2]:
             return dense.swapaxes(0, state_axis).reshape(-1, shape[2])
-    raise ValueError(
-        f"with order={order!r}, {name} must have {_P_FORMS[order]}; its shape is {shape}"
-    )
+    form = _P_FORMS[order]
+    raise ValueError(f"with order={order!r}, {name} must have {form}; its shape is {shape}")

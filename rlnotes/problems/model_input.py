@@ -44,10 +44,8 @@ def read_rows(rows: Iterable[Any], terminal: Any, states: Listed, actions: Liste
     ends[o.state] = ends[o.next_state[~o.terminated]] = False
     ends |= read_terminal(terminal, states)
     for i in np.flatnonzero(ends[o.state] & ((o.next_state != o.state) | (o.reward != 0)))[:1]:
-        raise ValueError(
-            f"{place(o.state[i], o.action[i], states, actions)}: "
-            "a terminal state can neither be left nor pay. Put the reward on the way in"
-        )
+        fault = "a terminal state can neither be left nor pay. Put the reward on the way in"
+        raise ValueError(f"{place(o.state[i], o.action[i], states, actions)}: {fault}")
     return Model(o, states, actions, ends, ends)
 
 
@@ -68,11 +66,10 @@ def read_terminal(terminal: Any, states: Labels) -> Bools:
     if frames.is_pandas(terminal) and np.asarray(terminal).dtype == bool:
         terminal = frames.in_order("terminal", terminal, states)
     if isinstance(terminal, Mapping):
-        for label in (label for label, ends in terminal.items() if type(plain(ends)) is not bool):
-            raise ValueError(
-                f"terminal[{label!r}] must be True or False, not {terminal[label]!r}. "
-                "A terminal state's reward belongs with the other rewards"
-            )
+        hint = "A terminal state's reward belongs with the other rewards"
+        for label, ends in terminal.items():
+            if type(plain(ends)) is not bool:
+                raise ValueError(f"terminal[{label!r}] must be True or False, not {ends!r}. {hint}")
         terminal = [label for label, ends in terminal.items() if ends]
     if isinstance(terminal, np.ndarray):
         terminal = terminal.tolist()
@@ -83,9 +80,8 @@ def read_terminal(terminal: Any, states: Labels) -> Bools:
     if len(labels) == len(states) and all(isinstance(label, bool) for label in labels):
         return np.array(labels)
     if _is_faulty_mask(labels, states):
-        raise ValueError(
-            f"terminal must list each terminal state once, or be a mask of {len(states)} booleans"
-        )
+        forms = f"list each terminal state once, or be a mask of {len(states)} booleans"
+        raise ValueError(f"terminal must {forms}")
     mask[[states.index(label) for label in labels]] = True
     return mask
 
@@ -120,8 +116,6 @@ def read_distribution(name: str, given: Any, states: Labels) -> Floats:
     else:
         weights = checks.floats(f"{name}, unless it is a state or a dict,", given)
         if weights.shape != (len(states),):
-            raise ValueError(
-                f"{name} must be a state, a dict of probabilities or {len(states)} "
-                f"probabilities in state order, not {given!r}"
-            )
+            forms = f"a state, a dict of probabilities or {len(states)} probabilities"
+            raise ValueError(f"{name} must be {forms} in state order, not {given!r}")
     return checks.distributions(weights[None], lambda _: name)[0]

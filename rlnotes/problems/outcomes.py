@@ -1,18 +1,16 @@
 """The sparse table behind an MDP: everything that can follow each state and action."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from rlnotes.core.checks import SUM_TOLERANCE
 from rlnotes.core.compilation import compilable
 from rlnotes.core.labels import Labels, suggestion
+from rlnotes.core.matrices import sums
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
-
-if TYPE_CHECKING:
-    from scipy import sparse
 
 
 class Outcomes(NamedTuple):
@@ -47,18 +45,10 @@ class Outcomes(NamedTuple):
         restless[self.state[(self.next_state != self.state) | (self.reward != 0)]] = True
         return restless
 
-    def matrix(self, shape: tuple[int, int]) -> "sparse.csr_array":
-        """The probability of each next state, terminated or not. Pair (s, a) is row s*A + a."""
-        from scipy import sparse
-
-        entries = self.probability, (self.state * shape[1] + self.action, self.next_state)
-        return sparse.csr_array(entries, shape=(shape[0] * shape[1], shape[0]))
-
     def per_pair(self, weights: Floats, shape: tuple[int, int]) -> Floats:
         """The sum of ``weights`` over the outcomes of each state and action."""
         pair = self.state * shape[1] + self.action
-        sums = np.bincount(pair, weights, minlength=shape[0] * shape[1])
-        return sums.astype(np.float64, copy=False).reshape(shape)
+        return sums(pair, weights, shape[0] * shape[1]).reshape(shape)
 
 
 def place(s: int, a: int, states: Labels, actions: Labels) -> str:
@@ -126,11 +116,9 @@ class Simulator(NamedTuple):
     terminated: Bools
 
     def reset(self, rng: Rng) -> int:
-        """Draw a first state."""
         return self.starts[draw(self.start_cumulative, 0, len(self.starts) - 1, rng)]
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        """Draw one outcome of taking ``a`` in ``s``."""
         pair = s * self.n_actions + a
         i = draw(self.cumulative, self.first_outcome[pair], self.first_outcome[pair + 1] - 1, rng)
         return self.next_state[i], self.reward[i], self.terminated[i], False

@@ -22,21 +22,16 @@ PolicyLike: TypeAlias = Mapping[Any, Any] | ArrayLike | None
 def policy_table(env: Environment | Problem, policy: PolicyLike) -> Floats:
     """Any form of policy as an (S, A) array of probabilities.
 
-    Args:
-        env: The problem.
-        policy: A dict from state to action, or to a dict of actions' probabilities, all by label;
-            an (S,) array of action indices; or an (S, A) array of probabilities. A dict may leave
-            out the states in which episodes end and those with one action, and ``None`` leaves
-            out all of them.
+    ``policy`` is a dict from state to action, or to a dict of actions' probabilities, all by label;
+    an (S,) array of action indices; or an (S, A) array of probabilities. A dict may leave out the
+    states in which episodes end and those with one action, and ``None`` leaves out all of them.
     """
     problem = as_problem(env)
     if policy is None and problem.n_actions == 1:
         return np.ones(problem.shape)
     if callable(policy):
-        raise ValueError(
-            "in a finite problem a policy is a dict or an array, not a function; "
-            "try {s: policy(s) for s in mdp.states}"
-        )
+        fault = "in a finite problem a policy is a dict or an array, not a function"
+        raise ValueError(fault + "; try {s: policy(s) for s in mdp.states}")
     if frames.is_pandas(policy) and np.ndim(policy) == 1:  # type: ignore[arg-type]
         policy = _from_series(problem, policy)
     policy = frames.in_order("policy", policy, problem.states, problem.actions)
@@ -47,9 +42,8 @@ def policy_table(env: Environment | Problem, policy: PolicyLike) -> Floats:
     table[problem.terminal | (_ends(problem) & ~table.any(axis=1))] = np.eye(1, problem.n_actions)
     table = checks.distributions(table, lambda s: f"policy in state {problem.states[s]!r}")
     for s, a in np.argwhere((table > 0) & ~problem.available)[:1]:
-        raise ValueError(
-            f"policy: action {problem.actions[a]!r} is not available in state {problem.states[s]!r}"
-        )
+        state, action = problem.states[s], problem.actions[a]
+        raise ValueError(f"policy: action {action!r} is not available in state {state!r}")
     return table
 
 
@@ -107,16 +101,12 @@ def _from_array(problem: Problem, policy: ArrayLike) -> Floats:
     if array.shape == problem.shape:
         return array
     if array.shape != (problem.n_states,):
-        raise ValueError(
-            f"a policy array must hold {problem.n_states} action indices, or probabilities "
-            f"with shape {problem.shape}; its shape is {array.shape}"
-        )
+        forms = f"{problem.n_states} action indices, or probabilities with shape {problem.shape}"
+        raise ValueError(f"a policy array must hold {forms}; its shape is {array.shape}")
     table = array[:, None] == np.arange(problem.n_actions)
     for s in np.flatnonzero(~table.any(axis=1) & ~_ends(problem))[:1]:
-        raise ValueError(
-            f"policy in state {problem.states[s]!r}: {array[s]:g} is not an action index "
-            f"from 0 to {problem.n_actions - 1}"
-        )
+        fault = f"{array[s]:g} is not an action index from 0 to {problem.n_actions - 1}"
+        raise ValueError(f"policy in state {problem.states[s]!r}: {fault}")
     return table.astype(np.float64)
 
 
@@ -158,7 +148,7 @@ def deterministic_policies(env: Environment) -> Iterator[dict[Label, Label]]:
     digits = sum(math.log10(len(actions)) for actions in choices.values())
     if digits > math.log10(limits.LISTED) + 1e-9:
         raise ValueError(
-            f"there are about 10^{digits:.0f} policies, and the limit is {limits.LISTED:,}"
+            f"there are about 10^{digits:.0f} policies; the limit is {limits.LISTED:,}"
         )
     return (dict(zip(choices, p, strict=True)) for p in itertools.product(*choices.values()))
 

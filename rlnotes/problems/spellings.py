@@ -58,9 +58,8 @@ def _reconciled(
     _refuse_lost_spellings(kind, written, listed, tidy)
 
     if listed is None and "" in tidy.values():
-        raise ValueError(
-            f"the table has a blank {kind}. Fill in the cell, or list the {kind}s in {kind}s="
-        )
+        remedy = f"Fill in the cell, or list the {kind}s in {kind}s="
+        raise ValueError(f"the table has a blank {kind}. {remedy}")
     labels = _as_written(kind, dict.fromkeys(tidy.values()), listed)
     meant = {tidy.get(label, label): label for label in labels}
     others = {label: meant[tidy[label]] for label in written if tidy[label] in meant}
@@ -121,8 +120,6 @@ def _spelling_matters(
     boards: dict[tuple[Label, int], str] = {}
     for text in (label for label in pairs if isinstance(label, str)):
         if (other := boards.setdefault((tidy[text], len(text)), text)) != text:
-            raise ValueError(
-                f"the {kind}s {other!r} and {text!r} may be one or two. Spell them alike, or "
-                f"list all the {kind}s in {kind}s="
-            )
+            remedy = f"Spell them alike, or list all the {kind}s in {kind}s="
+            raise ValueError(f"the {kind}s {other!r} and {text!r} may be one or two. {remedy}")
     return False

@@ -87,10 +87,8 @@ def _refuse_shifted(frame: Any, split: list[tuple[Row, Row]]) -> None:
         return
     if frame.iloc[:, -levels:].isna().all(axis=None):
         raise ValueError(f"the columns are out of step with their names. {_TRAILING}")
-    raise ValueError(  # here index_col=False would cut a number with a comma short
-        "row 1 has more entries than the header, so pandas has shifted the columns into the "
-        f"index. {_UNQUOTED}"
-    )
+    fault = "row 1 has more entries than the header, so pandas shifted the columns into the index"
+    raise ValueError(f"{fault}. {_UNQUOTED}")  # index_col=False would cut a number with a comma
 
 
 def _adds_up(rows: Iterable[tuple[Row, Row]]) -> bool:
@@ -125,21 +123,17 @@ def _refuse_unsplit(cells: Iterable[Any]) -> None:
     line = "".join(cell for cell in cells if isinstance(cell, str))
     for separator, telling in {";": 1, "\t": 1, "|": 4, ",": 4, " ": 4}.items():
         if line.count(separator) >= telling:
-            raise ValueError(
-                f"the file's columns are divided by {separator!r}: read it with "
-                f"sep={separator!r}, which the csv module calls delimiter="
-                + (". If it writes a half as 0,5, add decimal=','" if separator in ";\t" else "")
-            )
+            remedy = f"read it with sep={separator!r}, which the csv module calls delimiter="
+            remedy += ". If it writes a half as 0,5, add decimal=','" if separator in ";\t" else ""
+            raise ValueError(f"the file's columns are divided by {separator!r}: {remedy}")
 
 
 def _refuse_spaced_quotes(cells: Iterable[Any]) -> None:
     """After a space, readers of files take a quotation mark for part of the text."""
     for cell in cells:
         if isinstance(cell, str) and cell[:1] == " " and cell.lstrip()[:1] == '"':
-            raise ValueError(
-                f"the cell {cell!r} has kept its quotation marks, because a space follows the "
-                "comma. Read the file with skipinitialspace=True"
-            )
+            fault = f"the cell {cell!r} has kept its quotation marks, as a space follows the comma"
+            raise ValueError(f"{fault}. Read the file with skipinitialspace=True")
 
 
 def _is_plain(row: Any) -> bool:
@@ -196,9 +190,8 @@ def _in_order(rows: list[tuple[Row, Row]]) -> list[tuple[int, Row]]:
 
 def _by_name(position: int, names: Row, cells: Row) -> Row:
     if not all(map(is_blank, cells[len(names) :])):
-        raise ValueError(
-            f"row {position} has more entries than there are columns: {cells!r}. {_UNQUOTED}"
-        )
+        fault = f"row {position} has more entries than there are columns: {cells!r}"
+        raise ValueError(f"{fault}. {_UNQUOTED}")
     cells += (None,) * (len(names) - len(cells))
     if len(names) > 5:  # a spreadsheet saves its empty columns too
         empty = [is_blank(cells[i]) and columns.is_unnamed(name) for i, name in enumerate(names)]
@@ -209,10 +202,8 @@ def _by_name(position: int, names: Row, cells: Row) -> Row:
 
 def _without_index(rows: list[tuple[int, Row]]) -> list[tuple[int, Row]]:
     """Drop a first column that counts the rows, if it cannot be the states."""
-    counts = all(
-        len(row) > 5 and str(row[0]) in (f"{i}", f"{i}.0") for i, (_, row) in enumerate(rows)
-    )
-    if counts and not all(_may_be_a_state(row) for _, row in rows):
+    counts = (len(row) > 5 and str(row[0]) in (f"{i}", f"{i}.0") for i, (_, row) in enumerate(rows))
+    if all(counts) and not all(_may_be_a_state(row) for _, row in rows):
         return [(position, row[1:]) for position, row in rows]
     return rows
 
