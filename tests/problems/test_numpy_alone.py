@@ -3,40 +3,26 @@
 import subprocess
 import sys
 
-import rlnotes
+from tests.blocked import run_with_numpy_alone
 
 PRELUDE = """
-import inspect, sys, threading, time, types
+import inspect, sys, threading, time
 def refuse(self):
     raise RuntimeError("can't start new thread")
 threading.Thread.start = refuse
-for name in sys.argv[2:]:
-    sys.modules[name] = None
-sys.modules["rlnotes"] = package = types.ModuleType("rlnotes")  # to load only the lower layers
-package.__path__ = [sys.argv[1]]
 import numpy as np
-from rlnotes import envs
+from rlnotes import MDP, envs, repeat
 from rlnotes.core import progress
-from rlnotes.problems.mdp import MDP
-from rlnotes.running.repeat import repeat
 progress._SECONDS_BEFORE_PROGRESS = 0.01
 def draw(rng):
     time.sleep(0.11)  # longer than tqdm leaves between redrawings
     return rng.random()
 """
-OPTIONAL = ["scipy", "numba", "llvmlite", "tqdm", "platformdirs", "pandas", "gymnasium"]
-
-
-def printed_errors(script, blocked):
-
-    command = [sys.executable, "-c", PRELUDE + script, rlnotes.__path__[0], *blocked]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    return done.stderr
 
 
 def test_every_problem_is_built_and_read_back_from_dense_arrays():
     script = """
+sys.stderr = sys.stdout
 made = [envs.random_mdp(5, 2), envs.bernoulli_bandit([0.5]), envs.gridworld("SG")]
 made += [envs.LinearQuadratic().on_grid([-1, 0, 1], [0, 1])]
 for _, build in inspect.getmembers(envs, inspect.isfunction):
@@ -49,7 +35,7 @@ for mdp in models:
     assert np.allclose(again.R, mdp.R)
 assert len(set(repeat(draw, runs=3, workers=1, progress=True))) == 3
 """
-    assert printed_errors(script, OPTIONAL) == ""
+    assert run_with_numpy_alone(PRELUDE + script) == ""
 
 
 def test_a_bar_needs_no_thread_and_is_loaded_only_when_due():
@@ -61,5 +47,7 @@ repeat(draw, runs=2, workers=2, progress=False)
 sys.platform = platform
 repeat(draw, runs=3, workers=1, progress=True)
 """
-    errors = printed_errors(script, [])
-    assert "2/3" in errors and "thread" not in errors
+    command = [sys.executable, "-c", PRELUDE + script]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert "2/3" in done.stderr and "thread" not in done.stderr
