@@ -5,7 +5,7 @@ import inspect
 import pkgutil
 import re
 import sys
-from unittest.mock import Mock
+from unittest.mock import create_autospec
 
 import nbformat
 import numpy as np
@@ -62,7 +62,8 @@ def test_a_pasted_listing_runs_and_is_what_the_package_runs(name, monkeypatch):
     assert private_imports(text) == []
 
     exec(text, cell)
-    pasted = Mock(wraps=cell[f"{name}_loop"])
+    loop = cell[f"{name}_loop"]
+    pasted = create_autospec(loop, side_effect=loop)  # arguments are chosen by its signature
     monkeypatch.setattr(sys.modules[FUNCTIONS[name].__module__], f"{name}_loop", pasted)
     np.testing.assert_array_equal(numbers(call(name)), expected)
     assert pasted.called and expected
