@@ -23,6 +23,7 @@ MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
 }
+CHAPTERS = {name for name in MODULES if name.startswith("rlnotes.exercises.chapter_")}
 HOMES = ["rlnotes", "rlnotes.envs", "rlnotes.plot", "rlnotes.parts"]
 HOMES += ["rlnotes.deep", "rlnotes.deep.parts"]
 LONGEST_SIGNATURE = 300
@@ -123,7 +124,10 @@ def test_every_folder_is_a_layer():
 def test_imports_point_downwards(layer):
     allowed = set(LAYERS[: LAYERS.index(layer)]) - {"deep"} | {layer}
     for module in (name for name in MODULES if name.split(".")[1:2] == [layer]):
-        for top, *rest in (name.split(".") for name in imports_of(module)):
+        # A chapter's questions use the package as a reader does, and only `check` loads them.
+        as_a_reader = {"rlnotes", "rlnotes.parts"} if module in CHAPTERS else set()
+        assert not imports_of(module) & CHAPTERS, module
+        for top, *rest in (name.split(".") for name in imports_of(module) - as_a_reader):
             assert top != "rlnotes" or (rest and rest[0] in allowed), (module, rest)
             assert ONLY_USER.get(top, layer) == layer, (module, top)
 

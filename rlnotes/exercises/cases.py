@@ -13,18 +13,12 @@ Case = tuple[Any, ...]
 _T = TypeVar("_T")
 
 # A number is a whole one from `low` to `high`, over `divisor`, so that a case is easy to read.
-_RANGES = [
-    (-2, 2, 1),  # ties and zeros
-    (-50, 50, 10),
-    (-9, -1, 1),
-    (1, 9, 1),
-    (0, 1, 1),
-    (-99, 99, 1000),
-    (-90, -10, 1 / 128),
-    (-99, 99, 1 / 1024),
-]
+_TIES_AND_ZEROS, _TENTHS = (-2, 2, 1), (-50, 50, 10)
+_OF_ONE_SIGN = [(-9, -1, 1), (1, 9, 1), (0, 1, 1)]
+_TINY_OR_HUGE = [(-99, 99, 1000), (-90, -10, 1 / 128), (-99, 99, 1 / 1024)]
+_RANGES = [_TIES_AND_ZEROS, _TENTHS, *_OF_ONE_SIGN, *_TINY_OR_HUGE]
 _SIZES = (1, 2, 3, 4, 5, 7)
-_LARGE = [(12, _RANGES[0]), (30, _RANGES[1])]
+_LARGE = [(12, _TIES_AND_ZEROS), (30, _TENTHS)]
 
 
 @dataclass(frozen=True)
@@ -38,7 +32,6 @@ class Draw:
     divisor: float
 
     def pick(self, *options: _T) -> _T:
-        """One of the options."""
         return options[self.rng.integers(len(options))]
 
     def width(self) -> int:
@@ -50,7 +43,6 @@ class Draw:
         return self.rng.integers(self.low, self.high + 1, shape) / self.divisor
 
     def value(self) -> float:
-        """One of :meth:`values`."""
         return float(self.values(1)[0])
 
     def features(self, *shape: int) -> Floats:

@@ -4,17 +4,14 @@ from bisect import bisect
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs import orchard
-from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.episodes import discounted_returns
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 
 
-def short_harvest() -> Question:
+def short_harvest() -> ValueQuestion:
     rewards, gamma = [0, 4, 1, 9], 0.5
-    returns = discounted_returns(rewards, gamma)
+    returns = rl.discounted_returns(rewards, gamma)
     mistakes = {
         "The first reward of a return is not discounted.": gamma * returns,
         "Each return discounts from its own time, not from 0.": gamma ** np.arange(4) * returns,
@@ -25,11 +22,11 @@ def short_harvest() -> Question:
     return ValueQuestion(returns, mistakes, hint)
 
 
-def change_of_mind() -> Question:
+def change_of_mind() -> ValueQuestion:
     def level(turning: str) -> float:
         def lead(gamma: float) -> float:
-            waiting = evaluate_policy(orchard(gamma), {"green": "wait", "turning": turning})
-            return waiting[0] - 1 / (1 - gamma)
+            waiting = {"green": "wait", "turning": turning}
+            return rl.evaluate_policy(rl.envs.orchard(gamma), waiting)[0] - 1 / (1 - gamma)
 
         gammas = np.arange(0, 0.9, 1e-6)
         return gammas[bisect(gammas, 0.0, key=lead)]
@@ -42,7 +39,7 @@ def change_of_mind() -> Question:
     return ValueQuestion(level("pick"), mistakes, hint, decimals=2)
 
 
-def look_ahead() -> Question:
+def look_ahead() -> FunctionQuestion:
     def right(P: Floats, R: Floats, gamma: float, v: Floats) -> Floats:
         return R + gamma * P @ v
 
@@ -60,7 +57,7 @@ def look_ahead() -> Question:
     return FunctionQuestion(right, mistakes, hint, examples, draw)
 
 
-def evaluation_bug() -> Question:
+def evaluation_bug() -> FunctionQuestion:
     def right(P_pi: Floats, r_pi: Floats, gamma: float) -> Floats:
         return np.linalg.inv(np.eye(len(r_pi)) - gamma * P_pi) @ r_pi
 

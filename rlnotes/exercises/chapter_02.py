@@ -4,21 +4,17 @@ from functools import partial
 
 import numpy as np
 
-from rlnotes.envs import cleaning_robot
-from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.exact.solve import solve
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.belief import update_belief
-from rlnotes.problems.mdp import MDP
+import rlnotes as rl
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
+from rlnotes.parts import update_belief
 
 HIGH, LOW, EXPLORE = 0, 1, 0
 
 
-def worse_battery() -> Question:
-    robot = cleaning_robot(rho=0.5, gamma=0.9)
-    best = solve(robot)
-    bold = evaluate_policy(robot, {"high": "explore", "low": "explore"})
+def worse_battery() -> ValueQuestion:
+    robot = rl.envs.cleaning_robot(rho=0.5, gamma=0.9)
+    best = rl.solve(robot)
+    bold = rl.evaluate_policy(robot, {"high": "explore", "low": "explore"})
     mistakes = {
         "That is v*(low), the value of the best action.": best.v[LOW],
         "That is the mean reward alone; add what follows.": robot.R[LOW, EXPLORE],
@@ -28,8 +24,8 @@ def worse_battery() -> Question:
     return ValueQuestion(best.q[LOW, EXPLORE], mistakes, hint, decimals=2)
 
 
-def red_flash() -> Question:
-    robot, likelihood = cleaning_robot(rho=0.1), np.array([0.15, 0.85, 0])
+def red_flash() -> ValueQuestion:
+    robot, likelihood = rl.envs.cleaning_robot(rho=0.1), np.array([0.15, 0.85, 0])
     P = robot.dense_P()[:, EXPLORE]
     mistakes = {
         "That is the chance of red given low, not of low given red.": likelihood[LOW],
@@ -40,18 +36,18 @@ def red_flash() -> Question:
     return ValueQuestion(update_belief(robot.start, P, likelihood)[LOW], mistakes, hint, decimals=2)
 
 
-def rescuer() -> Question:
+def rescuer() -> FunctionQuestion:
     def value(rho: float, gamma: float, carried_to: str = "high", s: int = LOW) -> float:
-        usual = cleaning_robot(rho, gamma).transitions()
+        usual = rl.envs.cleaning_robot(rho, gamma).transitions()
         rows = [(at, a, carried_to if to == "none" else to, p, r) for at, a, to, p, r, _ in usual]
-        return solve(MDP.from_transitions(rows, gamma=gamma)).v[s]
+        return rl.solve(rl.MDP.from_transitions(rows, gamma=gamma)).v[s]
 
     def draw(d: Draw) -> Case:
         return d.pick(0.0, 0.002, 0.005, 0.01, 0.015, 0.02, 0.05, 0.5, 1.0), d.discount()
 
     examples = [(0.1, 0.9), (0.001, 0.9), (0.01, 0.3)]
     mistakes = {
-        "Your robot still dies.": lambda *case: solve(cleaning_robot(*case)).v[LOW],
+        "Your robot still dies.": lambda *case: rl.solve(rl.envs.cleaning_robot(*case)).v[LOW],
         "The rescue restores a high charge.": partial(value, carried_to="low"),
         "That is the value of high.": partial(value, s=HIGH),
     }
@@ -60,7 +56,7 @@ def rescuer() -> Question:
     return FunctionQuestion(value, mistakes, hint, examples, draw, tolerance=1e-4)
 
 
-def filter_bug() -> Question:
+def filter_bug() -> FunctionQuestion:
     def draw(d: Draw) -> Case:
         belief, P, likelihood = d.distributions(d.n), d.distributions(d.n, d.n), d.rng.random(d.n)
         likelihood = np.where(d.flags(d.n), 0, likelihood.round(1))

@@ -2,13 +2,12 @@
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.policies import epsilon_greedy_policy, softmax_policy
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 
 
-def ucb_scores() -> Question:
+def ucb_scores() -> ValueQuestion:
     wins, pulls = np.array([9, 3, 0]), np.array([12, 6, 1])
     t = pulls.sum() + 1
 
@@ -25,7 +24,7 @@ def ucb_scores() -> Question:
     return ValueQuestion(scores(np.log(t)), mistakes, hint, decimals=2)
 
 
-def tracking_error() -> Question:
+def tracking_error() -> ValueQuestion:
     alpha, noise, drift = 0.1, 1.0, 0.1
     forgotten = 1 - (1 - alpha) ** 2
     from_noise, from_drift = (alpha * noise) ** 2 / forgotten, drift**2 / forgotten
@@ -37,7 +36,7 @@ def tracking_error() -> Question:
     return ValueQuestion(from_noise + (1 - alpha) ** 2 * from_drift, mistakes, hint, decimals=3)
 
 
-def safe_softmax() -> Question:
+def safe_softmax() -> FunctionQuestion:
     def proportional(q: Floats, tau: float) -> Floats:
         return np.maximum(q, 0) / np.maximum(q, 0).sum()
 
@@ -50,18 +49,16 @@ def safe_softmax() -> Question:
     extreme = [([1e-30, 2e-30], 1e-30), ([-1e-300, 0, 2e-300], 1e-300), ([1e300, -1e300], 1e300)]
     examples = [*usual, *far_from_zero, *extreme]
     mistakes = {
-        "Divide by the temperature; do not multiply.": lambda q, t: softmax_policy(q, 1 / t),
-        "The temperature is missing.": lambda q, tau: softmax_policy(q, 1),
+        "Divide by the temperature; do not multiply.": lambda q, t: rl.softmax_policy(q, 1 / t),
+        "The temperature is missing.": lambda q, tau: rl.softmax_policy(q, 1),
         "The weights are exponentials of the values.": proportional,
-        "A tiny temperature must be used as it is, with no floor.": (
-            lambda q, tau: softmax_policy(q, max(tau, 1e-8))
-        ),
+        "Do not put a floor on the temperature.": lambda q, t: rl.softmax_policy(q, max(t, 1e-8)),
     }
     hint = "What can you subtract from every value, so that the largest weight is exactly 1?"
-    return FunctionQuestion(softmax_policy, mistakes, hint, examples, draw)
+    return FunctionQuestion(rl.softmax_policy, mistakes, hint, examples, draw)
 
 
-def fair_ties() -> Question:
+def fair_ties() -> FunctionQuestion:
     def favouring(best: Floats, epsilon: float) -> Floats:
         return epsilon / len(best) + (1 - epsilon) * best / best.sum()
 
@@ -76,9 +73,7 @@ def fair_ties() -> Question:
     examples = [([0, 2, 1, 2], 0.2), *rounded, ([1, 1.0002, 0], 0.3), ([0, 0, 0], 0.1)]
     mistakes = {
         PLANTED: lambda q, epsilon: favouring(np.eye(len(q))[q.argmax()], epsilon),
-        "Better, but rounding now decides between 0.3 and 0.1 + 0.2.": (
-            lambda q, e: favouring(q == q.max(), e)
-        ),
+        "Better, but rounding splits 0.3 from 0.1 + 0.2.": lambda q, e: favouring(q == q.max(), e),
     }
     hint = "All arms share ε equally, and the best arms share the rest."
-    return FunctionQuestion(epsilon_greedy_policy, mistakes, hint, examples, draw)
+    return FunctionQuestion(rl.epsilon_greedy_policy, mistakes, hint, examples, draw)

@@ -5,34 +5,29 @@ from functools import partial
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats, Ints
-from rlnotes.envs import corner_grid, gambler, gambler_values, gridworld
-from rlnotes.exact.bellman import action_values, policy_operator
-from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.exact.sweeps import sweep_evaluation, sweep_value_iteration
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.policies import uniform_policy
+from rlnotes.exercises import PLANTED, Case, Draw, Function, FunctionQuestion, ValueQuestion
 
 
-def second_sweep() -> Question:
-    grid = corner_grid()
-    policy, s = uniform_policy(grid), grid.states.index((0, 1))
-    history = sweep_evaluation(grid, policy, theta=0.1).history
-    from_old = policy_operator(grid, policy, policy_operator(grid, policy, history[0]))
+def second_sweep() -> ValueQuestion:
+    grid = rl.envs.corner_grid()
+    policy, s = rl.uniform_policy(grid), grid.states.index((0, 1))
+    history = rl.sweep_evaluation(grid, policy, theta=0.1).history
+    from_old = rl.policy_operator(grid, policy, rl.policy_operator(grid, policy, history[0]))
     mistakes = {
         "That is the value after one sweep.": history[1, s],
         "The first sweep was in place, so it did not leave -1 everywhere.": from_old[s],
-        "That is the limit, after many sweeps.": evaluate_policy(grid, policy)[s],
+        "That is the limit, after many sweeps.": rl.evaluate_policy(grid, policy)[s],
     }
     hint = "Find (0, 1), (0, 2), (1, 0) and (1, 1) in the first sweep. Moving up stays put."
     return ValueQuestion(history[2, s], mistakes, hint, decimals=2)
 
 
-def sweep_order() -> Question:
-    corridor = gridworld("." * 10 + "G", gamma=0.9, step_reward=0, goal_reward=1)
+def sweep_order() -> ValueQuestion:
+    corridor = rl.envs.gridworld("." * 10 + "G", gamma=0.9, step_reward=0, goal_reward=1)
     orders = list(corridor.states), list(corridor.states)[::-1]
-    sweeps = [sweep_value_iteration(corridor, order=order).sweeps for order in orders]
+    sweeps = [rl.sweep_value_iteration(corridor, order=order).sweeps for order in orders]
     mistakes = {
         "One more sweep is needed, to see that nothing changes.": [n - 1 for n in sweeps],
         "News travels fast when the sweep starts at the goal.": sweeps[::-1],
@@ -42,9 +37,9 @@ def sweep_order() -> Question:
     return ValueQuestion(sweeps, mistakes, hint)
 
 
-def half_a_stake() -> Question:
-    game, v = gambler(0.4), gambler_values(0.4)
-    q = action_values(game, v)
+def half_a_stake() -> ValueQuestion:
+    game, v = rl.envs.gambler(0.4), rl.envs.gambler_values(0.4)
+    q = rl.action_values(game, v)
     mistakes = {
         "That is v*(50), the value of staking everything.": v[50],
         "A win has probability 0.4, and leads to 75.": 0.6 * v[75] + 0.4 * v[25],
@@ -54,7 +49,7 @@ def half_a_stake() -> Question:
     return ValueQuestion(q[50, game.actions.index(25)], mistakes, hint, decimals=3)
 
 
-def greedy_step() -> Question:
+def greedy_step() -> FunctionQuestion:
     theta = 1e-9
 
     def gain(q: Floats, policy: Ints) -> Floats:
@@ -86,7 +81,7 @@ def greedy_step() -> Question:
     return FunctionQuestion(improved, mistakes, hint, examples, draw, accepts=accepts)
 
 
-def sweep_stopping_bug() -> Question:
+def sweep_stopping_bug() -> FunctionQuestion:
     def values(P: Floats, R: Floats, gamma: float, size: Function = np.abs) -> Floats:
         v = np.zeros(len(R))
         while True:
@@ -103,19 +98,13 @@ def sweep_stopping_bug() -> Question:
 
     P, R = [[[1, 0], [0, 1]], [[0.5, 0.5], [1, 0]]], np.array([[1, 2], [3, 4]])
     apart, in_a_row = np.eye(2)[:, None], np.eye(4)[[1, 2, 3, 3], None]
-    examples = [
-        (P, -R, 0.5),
-        (P, R, 0.95),
-        (apart, [[1], [0]], 0.9),
-        (apart, [[1], [-1]], 0.5),
-        (in_a_row, [[-5], [2], [-1], [0]], 0.9),  # every change is towards 0
-    ]
+    separate = [(apart, [[1], [0]], 0.9), (apart, [[1], [-1]], 0.5)]
+    every_change_towards_zero = in_a_row, [[-5], [2], [-1], [0]], 0.9
+    examples = [(P, -R, 0.5), (P, R, 0.95), *separate, every_change_towards_zero]
     mistakes = {
         PLANTED: partial(values, size=np.max),
         "Now a fall counts as a change, but a rise does not.": partial(values, size=np.negative),
-        "Every state's change counts, and not only the last one's.": (
-            partial(values, size=lambda change: abs(change[-1]))
-        ),
+        "Count each state's change, not just the last.": partial(values, size=lambda c: abs(c[-1])),
     }
     hint = "Try a problem whose rewards are all negative, and count the sweeps."
     return FunctionQuestion(values, mistakes, hint, examples, draw)

@@ -4,16 +4,13 @@ from functools import partial
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs import blackjack
-from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 from rlnotes.exercises.slips import swapped
-from rlnotes.problems.episodes import discounted_returns
 
 
-def step_worth() -> Question:
+def step_worth() -> ValueQuestion:
     n = 39
     mistakes = {
         "That is the average's last step. A fixed step weights its returns unequally.": 1 / n,
@@ -23,7 +20,7 @@ def step_worth() -> Question:
     return ValueQuestion(2 / (n + 1), mistakes, hint, decimals=3)
 
 
-def reweight_by_hand() -> Question:
+def reweight_by_hand() -> ValueQuestion:
     went_left, returns = np.array([True, True, False]), np.array([1, 1, 5])
 
     def estimates(target: float, behaviour: float) -> dict[str, float]:
@@ -41,11 +38,11 @@ def reweight_by_hand() -> Question:
     return ValueQuestion(right, mistakes, hint, decimals=2)
 
 
-def copy_the_dealer() -> Question:
-    game = blackjack()
+def copy_the_dealer() -> ValueQuestion:
+    game = rl.envs.blackjack()
     hands = [state for state in game.states if isinstance(state, tuple)]
     policies = ({s: "stick" if s[0] >= least else "hit" for s in hands} for least in (17, 18))
-    v, bolder = (evaluate_policy(game, policy) for policy in policies)
+    v, bolder = (rl.evaluate_policy(game, policy) for policy in policies)
     mistakes = {
         "Hands are not equally likely: weight them by game.start.": v[~game.terminal].mean(),
         "The dealer sticks on 17 itself.": game.start @ bolder,
@@ -54,11 +51,11 @@ def copy_the_dealer() -> Question:
     return ValueQuestion(game.start @ v, mistakes, hint, decimals=3)
 
 
-def ratio_bug() -> Question:
+def ratio_bug() -> FunctionQuestion:
     def weighted(rewards: Floats, ratios: Floats, gamma: float, steps: slice = np.s_[1:]) -> Floats:
         """``steps`` are those whose ratios count, from each return's own step onwards."""
         weights = [np.prod(ratios[t:][steps]) for t in range(len(ratios))]
-        return discounted_returns(rewards, gamma) * weights
+        return rl.discounted_returns(rewards, gamma) * weights
 
     def draw(d: Draw) -> Case:
         return d.values(d.n).tolist(), d.ratios(d.n).tolist(), d.discount(episodic=True)

@@ -1,40 +1,20 @@
 """Questions for Chapter 6: temporal-difference learning."""
 
-from typing import Any
-
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
-from rlnotes.exercises.replay import loop_question, replayed
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
+from rlnotes.exercises.replay import loop_question, replayed, td_loop
 from rlnotes.exercises.slips import if_terminated, if_truncated
-from rlnotes.problems.episodes import Episode
-from rlnotes.problems.policies import epsilon_greedy_policy
-from rlnotes.tabular.batch import batch_td, mc_estimates
 
 
-def _td(final: Function = if_terminated, done: Function = max) -> Function:
-    """TD(0), which needs no compiling. Both rules are given ``terminated`` and ``truncated``."""
-
-    def loop(env: Any, policy: Any, v: Floats, alpha: Any, rng: Any) -> None:
-        while env.has_budget():
-            s, ends = env.reset(rng), [False, False]
-            while not done(*ends):
-                s_next, r, *ends = env.step(s, policy.act(s, rng), rng)
-                target = r if final(*ends) else r + env.gamma * v[s_next]
-                v[s] += alpha.next(s) * (target - v[s])
-                s = s_next
-
-    return loop
-
-
-def td_by_hand() -> Question:
+def td_by_hand() -> ValueQuestion:
     alpha, initial = 0.5, 0.5
 
     def after(n: int) -> Floats:
         episodes = [[3, 4, 5, 6]] * n, [[0.0, 0, 1]] * n, [False] * n
-        return replayed(_td(), *episodes, 1, alpha, initial)[3:6]
+        return replayed(td_loop(), *episodes, 1, alpha, initial)[3:6]
 
     towards_the_return = np.full(3, 1 - (1 - alpha) ** 2 * (1 - initial))
     mistakes = {
@@ -45,11 +25,11 @@ def td_by_hand() -> Question:
     return ValueQuestion(after(2), mistakes, hint)
 
 
-def figure_discounted() -> Question:
+def figure_discounted() -> ValueQuestion:
     def estimates(gamma: float, state: str) -> dict[str, float]:
-        upper = Episode(["s0", "s1", "s3", "s4"], [0, 0, 1])
-        batch = [upper] * 3 + [Episode(["s0", "s2", "s3", "s5"], [0, 0, -1])]
-        td, mc = batch_td(batch, gamma=gamma), mc_estimates(batch, gamma=gamma)
+        upper = rl.Episode(["s0", "s1", "s3", "s4"], [0, 0, 1])
+        batch = [upper] * 3 + [rl.Episode(["s0", "s2", "s3", "s5"], [0, 0, -1])]
+        td, mc = rl.batch_td(batch, gamma=gamma), rl.mc_estimates(batch, gamma=gamma)
         return {"TD": td[state], "MC": mc[state]}
 
     mistakes = {
@@ -61,26 +41,24 @@ def figure_discounted() -> Question:
     return ValueQuestion(estimates(0.8, "s2"), mistakes, hint)
 
 
-def truncation_bug() -> Question:
-    examples = [
-        ([[3, 4, 5], [3, 2]], [[1, 2], [4]], [True, False], 0.9, 0.5, 1),
-        ([[3, 2, 1]], [[1, 2]], [False], 0.9, 0.5, 1),
-    ]
+def truncation_bug() -> FunctionQuestion:
+    cut_short = [[3, 4, 5], [3, 2]], [[1, 2], [4]], [True, False], 0.9, 0.5, 1
+    examples = [cut_short, ([[3, 2, 1]], [[1, 2]], [False], 0.9, 0.5, 1)]
     mistakes = {
-        PLANTED: _td(final=max),
+        PLANTED: td_loop(final=max),
         "Your loop steps on after a time limit. That still ends the episode, so only the "
-        "target should treat the two endings differently.": _td(done=if_terminated),
-        "Nothing follows termination, so that target is r.": _td(final=lambda *_: False),
-        "It is termination that leaves no future, and not the time limit.": _td(final=if_truncated),
+        "target should treat the two endings differently.": td_loop(done=if_terminated),
+        "Nothing follows termination, so that target is r.": td_loop(final=lambda *_: False),
+        "It is termination that leaves no future, not the time limit.": td_loop(final=if_truncated),
     }
     hint = "Compare your loop with the listing of td0."
-    return loop_question(_td(), mistakes, hint, examples)
+    return loop_question(td_loop(), mistakes, hint, examples)
 
 
-def expected_value() -> Question:
+def expected_value() -> FunctionQuestion:
     def right(q_next: Floats, epsilon: float) -> float:
         available = np.isfinite(q_next)
-        return float(epsilon_greedy_policy(q_next, epsilon)[available] @ q_next[available])
+        return float(rl.epsilon_greedy_policy(q_next, epsilon)[available] @ q_next[available])
 
     def each_tie_in_full(q: Floats, epsilon: float) -> float:
         return right(q, epsilon) + (1 - epsilon) * q.max() * ((q == q.max()).sum() - 1)
@@ -94,9 +72,7 @@ def expected_value() -> Question:
     unavailable = [([1, -np.inf, 4], 0.2), ([-1, -np.inf, -4], 0.2)]
     examples = [([1, 0, 3], 0.3), ([2, -1, 2], 0.3), *unavailable]
     mistakes = {
-        "An unavailable action has got into the mean.": (
-            lambda q, epsilon: epsilon * q.mean() + (1 - epsilon) * q.max()
-        ),
+        "An unavailable action got into the mean.": lambda q, e: e * q.mean() + (1 - e) * q.max(),
         "Tied actions must share the probability 1 - epsilon.": each_tie_in_full,
         "Only the available actions share epsilon.": over_all_actions,
         "An unavailable action is not worth 0: leave it out.": (

@@ -5,28 +5,26 @@ from functools import partial
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.episodes import Episode, discounted_returns
-from rlnotes.tabular.batch import batch_td, mc_estimates
+from rlnotes.exercises import PLANTED, Case, Draw, Function, FunctionQuestion, ValueQuestion
 
 _Counts = Mapping[tuple[int, float, bool], int]
 
 
-def model_by_hand() -> Question:
-    seen, gamma = Episode("sssss", [1, 1, 1, 5]), 0.9
-    never_ending = Episode(seen.states, seen.rewards, truncated=True)
+def model_by_hand() -> ValueQuestion:
+    seen, gamma = rl.Episode("sssss", [1, 1, 1, 5]), 0.9
+    never_ending = rl.Episode(seen.states, seen.rewards, truncated=True)
     mistakes = {
         "That model keeps only the last outcome.": seen.rewards[-1],
-        "One step in four ends the episode.": batch_td([never_ending], gamma=gamma)["s"],
-        "That is the return that was seen.": mc_estimates([seen], gamma=gamma)["s"],
+        "One step in four ends the episode.": rl.batch_td([never_ending], gamma=gamma)["s"],
+        "That is the return that was seen.": rl.mc_estimates([seen], gamma=gamma)["s"],
     }
     hint = "Find the mean reward and the chance of going on, then solve the Bellman equation."
-    return ValueQuestion(batch_td([seen], gamma=gamma)["s"], mistakes, hint, decimals=2)
+    return ValueQuestion(rl.batch_td([seen], gamma=gamma)["s"], mistakes, hint, decimals=2)
 
 
-def tree_policy_scores() -> Question:
+def tree_policy_scores() -> ValueQuestion:
     q, n = np.array([0.7, 0.4]), np.array([8, 2])
     mistakes = {
         "The logarithm is the natural one.": q + np.sqrt(np.log10(n.sum()) / n),
@@ -37,7 +35,7 @@ def tree_policy_scores() -> Question:
     return ValueQuestion(q + np.sqrt(np.log(n.sum()) / n), mistakes, hint, decimals=2)
 
 
-def model_target() -> Question:
+def model_target() -> FunctionQuestion:
     def target(counts: _Counts, q: Floats, gamma: float, stops: bool = True) -> float:
         targets = [r + (0 if ends and stops else gamma * q[s].max()) for s, r, ends in counts]
         return float(np.average(targets, weights=list(counts.values())))
@@ -57,10 +55,8 @@ def model_target() -> Question:
         return counts, d.with_unavailable(d.values(d.n, d.width())), d.discount(episodic=True)
 
     q = [[1, 3], [4, -np.inf], [2, 5]]
-    examples = [
-        ({(0, 1.0, False): 3, (1, -2.0, False): 1}, q, 0.9),
-        ({(0, 0.0, False): 1, (2, 10.0, True): 4}, q, 0.5),
-    ]
+    may_end = {(0, 0.0, False): 1, (2, 10.0, True): 4}
+    examples = [({(0, 1.0, False): 3, (1, -2.0, False): 1}, q, 0.9), (may_end, q, 0.5)]
     mistakes = {
         "Weight each outcome by how often it was seen.": unweighted,
         "Nothing follows termination, whatever the table says there.": partial(target, stops=False),
@@ -70,9 +66,9 @@ def model_target() -> Question:
     return FunctionQuestion(target, mistakes, hint, examples, draw)
 
 
-def tree_backup_bug() -> Question:
+def tree_backup_bug() -> FunctionQuestion:
     def right(rewards: list[float], rollout_return: float, gamma: float) -> Floats:
-        return discounted_returns([*rewards, rollout_return], gamma)[:-1]
+        return rl.discounted_returns([*rewards, rollout_return], gamma)[:-1]
 
     def planted(rewards: list[float], rollout_return: float, gamma: float) -> Floats:
         return right(rewards[::-1], rollout_return, gamma)

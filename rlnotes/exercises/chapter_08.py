@@ -3,18 +3,15 @@
 import numpy as np
 from numpy.linalg import eigvals
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs import cycle
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 from rlnotes.exercises.slips import swapped
-from rlnotes.linear.bases import TileCoding
-from rlnotes.linear.exact import linear_system
 
 
-def two_linear_limits() -> Question:
+def two_linear_limits() -> ValueQuestion:
     def limits(features: list[list[int]]) -> dict[str, float]:
-        system = linear_system(cycle(), features=features)
+        system = rl.linear_system(rl.envs.cycle(), features=features)
         return {"MC": system.w_best[0], "TD": system.w_td[0]}
 
     right = limits([[2], [1]])
@@ -27,17 +24,16 @@ def two_linear_limits() -> Question:
     return ValueQuestion(right, mistakes, hint, decimals=2)
 
 
-def tile_step() -> Question:
-    x = TileCoding(0, 1, tilings=16)(0.5)
+def tile_step() -> ValueQuestion:
+    x = rl.TileCoding(0, 1, tilings=16)(0.5)
     mistakes = {"That is for a table. Here 16 weights move, and all count in the estimate.": [1, 2]}
     hint = "By how much does one update change the estimate of the same state?"
     return ValueQuestion([1 / (x @ x), 2 / (x @ x)], mistakes, hint, decimals=3)
 
 
-def mean_step_limit() -> Question:
+def mean_step_limit() -> FunctionQuestion:
     def right(A: Floats) -> float:
-        roots = eigvals(A)
-        return max(0.0, (2 * roots.real / abs(roots) ** 2).min())
+        return max(0.0, (2 / eigvals(A)).real.min())
 
     def draw(d: Draw) -> Case:
         while True:
@@ -61,7 +57,7 @@ def mean_step_limit() -> Question:
     return FunctionQuestion(right, mistakes, hint, examples, draw)
 
 
-def shared_terminal_bug() -> Question:
+def shared_terminal_bug() -> FunctionQuestion:
     def right(w: Floats, x: Floats, r: float, x_next: Floats, terminated: bool) -> Floats:
         target = r if terminated else r + 0.9 * w @ x_next
         return w + 0.1 * (target - w @ x) * x

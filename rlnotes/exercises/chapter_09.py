@@ -2,26 +2,22 @@
 
 import math
 from bisect import bisect
-from typing import Any
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs import baird, baird_features
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, Function, FunctionQuestion, ValueQuestion
 from rlnotes.exercises.slips import if_terminated
-from rlnotes.linear.exact import off_policy_system
-from rlnotes.linear.mean_recursion import mean_recursion
 
 
-def baird_discount() -> Question:
+def baird_discount() -> ValueQuestion:
     gather, behaviour = np.ones(7, dtype=np.int64), np.tile([6 / 7, 1 / 7], (7, 1))
 
     def growth(gamma: float) -> float:
-        problem, features = baird(gamma), baird_features()
-        system = off_policy_system(problem, gather, behaviour=behaviour, features=features)
-        return -mean_recursion(system, alpha=0.01).eigenvalues[0].real
+        problem, features = rl.envs.baird(gamma), rl.envs.baird_features()
+        system = rl.off_policy_system(problem, gather, behaviour=behaviour, features=features)
+        return -rl.mean_recursion(system, alpha=0.01).eigenvalues[0].real
 
     gammas = np.arange(0.5, 0.99, 1e-6)
     mistakes = {"That is where the determinant changes sign. Look at the trace too.": 1.0}
@@ -32,7 +28,7 @@ def baird_discount() -> Question:
 def _gradient_td(method: str, *, whole_ratio: bool = True, fresh_h: bool = False) -> Function:
     """One update of TD, GTD2 or TDC on dense features, or one of its near misses."""
 
-    def step(w: Floats, h: Floats, phi: Floats, r: float, phi_next: Floats, *rest: float) -> Any:
+    def step(w: Floats, h: Floats, phi: Floats, r: float, phi_next: Floats, *rest: float) -> tuple:
         rho, gamma, alpha, beta = rest
         delta = r + gamma * phi_next @ w - phi @ w
         h_next = h + beta * (rho * delta - phi @ h) * phi
@@ -44,7 +40,7 @@ def _gradient_td(method: str, *, whole_ratio: bool = True, fresh_h: bool = False
     return step
 
 
-def gradient_td_by_hand() -> Question:
+def gradient_td_by_hand() -> ValueQuestion:
     def weights(rho: float = 2.0, **fault: bool) -> list[float]:
         w, h, phi, phi_next = np.array([[1.0], [1.5], [1.0], [2.0]])
         case = w, h, phi, 1.0, phi_next, rho, 0.9, 0.1, 0.5
@@ -59,8 +55,8 @@ def gradient_td_by_hand() -> Question:
     return ValueQuestion(weights(), mistakes, hint)
 
 
-def projected_error() -> Question:
-    def errors(Phi: Floats, mu: Floats, P: Floats, r: Floats, gamma: float, w: Floats) -> Any:
+def projected_error() -> FunctionQuestion:
+    def errors(Phi: Floats, mu: Floats, P: Floats, r: Floats, gamma: float, w: Floats) -> dict:
         bellman = r + gamma * P @ Phi @ w - Phi @ w
         g = Phi.T @ (mu * bellman)
         return {
@@ -80,12 +76,11 @@ def projected_error() -> Question:
         chain = d.positive_distribution(d.n), d.distributions(d.n, d.n), d.values(d.n)
         return Phi, *chain, d.discount(), d.values(Phi.shape[1])
 
-    mu, r = [0.5, 0.3, 0.2], [1, 0, -2]
-    P = [[0, 0.5, 0.5], [0, 0, 1], [0.8, 0.2, 0]]
+    chain = [0.5, 0.3, 0.2], [[0, 0.5, 0.5], [0, 0, 1], [0.8, 0.2, 0]], [1, 0, -2]  # mu, P and r
     examples = [
-        ([[1], [2], [3]], mu, P, r, 0.9, [1]),
-        ([[1, 0], [1, 1], [0, 2]], mu, P, r, 0.5, [2, -1]),
-        ([[1, 1], [2, 2], [0, 0]], mu, P, r, 0.9, [1, 2]),
+        ([[1], [2], [3]], *chain, 0.9, [1]),
+        ([[1, 0], [1, 1], [0, 2]], *chain, 0.5, [2, -1]),
+        ([[1, 1], [2, 2], [0, 0]], *chain, 0.9, [1, 2]),
     ]
     mistakes = {
         "That is the Bellman error, before it is projected.": error("unprojected"),
@@ -96,7 +91,7 @@ def projected_error() -> Question:
     return FunctionQuestion(error("projected"), mistakes, hint, examples, draw)
 
 
-def tdc_bug() -> Question:
+def tdc_bug() -> FunctionQuestion:
     def draw(d: Draw) -> Case:
         step = d.features(d.n), d.value(), d.features(d.n), float(d.ratios(1)[0]), d.discount()
         return d.values(d.n), d.values(d.n), *step, d.pick(0.01, 0.1, 0.5), d.pick(0.05, 0.2, 1.0)
@@ -113,7 +108,7 @@ def tdc_bug() -> Question:
     return FunctionQuestion(_gradient_td("tdc"), mistakes, hint, examples, draw, names=names)
 
 
-def dqn_step_by_hand() -> Question:
+def dqn_step_by_hand() -> ValueQuestion:
     weights, target = np.array([1.0, 2.0]), np.array([3.0, 1.0])
 
     def step(next_value: float, slope: float = 1.0) -> list[float]:
@@ -130,7 +125,7 @@ def dqn_step_by_hand() -> Question:
     return ValueQuestion(step(2 * target.max()), mistakes, hint)
 
 
-def copies_needed() -> Question:
+def copies_needed() -> ValueQuestion:
     def copies(gamma: float) -> int:
         return math.ceil(math.log(0.1) / math.log(gamma))
 
@@ -143,7 +138,7 @@ def copies_needed() -> Question:
     return ValueQuestion(copies(0.99), mistakes, hint)
 
 
-def batch_targets_bug() -> Question:
+def batch_targets_bug() -> FunctionQuestion:
     def targets(stops: Function = if_terminated, axis: int | None = 1) -> Function:
         return lambda reward, q_next, terminated, truncated, gamma: (
             reward + gamma * np.where(stops(terminated, truncated), 0, q_next.max(axis))
@@ -165,7 +160,7 @@ def batch_targets_bug() -> Question:
     return FunctionQuestion(targets(), mistakes, hint, examples, draw)
 
 
-def clipped_error() -> Question:
+def clipped_error() -> ValueQuestion:
     prize, chance = 10.0, 0.2
     mistakes = {
         "That is the mean, which the squared error would find.": chance * prize,

@@ -1,34 +1,32 @@
 """Questions for Chapter 10: n-step returns and eligibility traces."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
-from rlnotes.exercises.replay import loop_question
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
+from rlnotes.exercises.replay import loop_question, td_loop
 from rlnotes.exercises.slips import if_terminated
-from rlnotes.problems.episodes import discounted_returns
-from rlnotes.tabular.n_step import lambda_returns, n_step_returns
 
 
-def lambda_return_by_hand() -> Question:
+def lambda_return_by_hand() -> ValueQuestion:
     rewards, V, gamma, lam = np.array([2, 0, 8]), np.array([1, 4, 4, 0]), 0.5, 0.75
-    right = lambda_returns(rewards, V, gamma, lam=lam)[0]
-    G = [n_step_returns(rewards, V, gamma, n=n)[0] for n in (1, 2, 3)]
+    right = rl.lambda_returns(rewards, V, gamma, lam=lam)[0]
+    G = [rl.n_step_returns(rewards, V, gamma, n=n)[0] for n in (1, 2, 3)]
     fading, deltas = (1 - lam) * lam ** np.arange(3), rewards + gamma * V[1:] - V[:-1]
     mistakes = {
         "The whole return takes all the weight that is left, which is λ².": fading @ G,
         "That is the sum of TD errors. Add the estimate that they correct.": right - V[0],
-        "The TD errors fade by γλ, not by λ alone.": V[0] + discounted_returns(deltas, lam)[0],
+        "The TD errors fade by γλ, not by λ alone.": V[0] + rl.discounted_returns(deltas, lam)[0],
     }
     hint = "Find the one-step, two-step and whole returns, and weights that sum to 1."
     return ValueQuestion(right, mistakes, hint)
 
 
-def trace_by_hand() -> Question:
+def trace_by_hand() -> ValueQuestion:
     def after(lam: float = 0.5, replace: bool = False) -> Floats:
         z = np.zeros(6)
         for s in (3, 4, 3, 4, 5):
@@ -46,7 +44,7 @@ def trace_by_hand() -> Question:
     return ValueQuestion(right, mistakes, hint, decimals=3)
 
 
-def n_step_ratio() -> Question:
+def n_step_ratio() -> FunctionQuestion:
     def product(first: int, last: int) -> Callable[[Floats, int, int], float]:
         return lambda ratios, t, n: float(np.prod(ratios[t + first : t + n + last + 1]))
 
@@ -64,31 +62,15 @@ def n_step_ratio() -> Question:
     return FunctionQuestion(product(1, 0), mistakes, hint, examples, draw)
 
 
-def stale_trace() -> Question:
-    def clearing(when: Function) -> Function:
-        def loop(env: Any, policy: Any, v: Floats, alpha: Any, rng: Any, lam: float = 0.9) -> None:
-            z = np.zeros(len(v))
-            while env.has_budget():
-                s, done = env.reset(rng), False
-                while not done:
-                    s_next, r, terminated, truncated = env.step(s, policy.act(s, rng), rng)
-                    z *= env.gamma * lam
-                    z[s] += alpha.next(s)
-                    v += (r + (0 if terminated else env.gamma * v[s_next]) - v[s]) * z
-                    s, done = s_next, terminated or truncated
-                    z *= not when(terminated, truncated)
-
-        return loop
-
+def stale_trace() -> FunctionQuestion:
     longer = [[3, 4, 3, 2], [3, 4, 5, 6], [3, 2, 1, 0]], [[1, 2, 3], [0, 0, 1], [0, 0, -1]]
-    examples = [
-        ([[4, 5, 6], [2, 1, 0]], [[0, 1], [0, -1]], [False, False], 1.0, 0.5, 0),
-        (*longer, [True, False, False], 0.9, 0.5, 1),
-    ]
+    apart = [[4, 5, 6], [2, 1, 0]], [[0, 1], [0, -1]]
+    examples = [(*apart, [False, False], 1.0, 0.5, 0), (*longer, [True, False, False], 0.9, 0.5, 1)]
+    loop = partial(td_loop, lam=0.9)
     mistakes = {
-        PLANTED: clearing(lambda *_: False),
-        "A time limit also breaks the chain of cause and effect.": clearing(if_terminated),
-        "The trace must last from one step to the next.": clearing(lambda *_: True),
+        PLANTED: loop(clears=lambda *_: False),
+        "A time limit also breaks the chain of cause and effect.": loop(clears=if_terminated),
+        "The trace must last from one step to the next.": loop(clears=lambda *_: True),
     }
     hint = "Keep lam=0.9, and compare your loop with the listing of td_lambda."
-    return loop_question(clearing(max), mistakes, hint, examples)
+    return loop_question(loop(), mistakes, hint, examples)

@@ -4,25 +4,19 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.actors.exact_gradient import discounted_visits, policy_change, policy_gradient
+import rlnotes as rl
 from rlnotes.core.types import Bools, Floats
-from rlnotes.envs import fork, short_corridor
-from rlnotes.exact.bellman import action_values
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, Function, FunctionQuestion, ValueQuestion
 from rlnotes.exercises.slips import if_terminated, if_truncated, swapped
-from rlnotes.problems.episodes import discounted_returns
-from rlnotes.problems.mdp import MDP
-from rlnotes.problems.policies import softmax_policy, uniform_policy
 
 
-def gradient_by_hand() -> Question:
+def gradient_by_hand() -> ValueQuestion:
     def gradient(gamma: float) -> Floats:
         rows = [(t, a, t + 1, 1, t * a) for t in (0, 1) for a in (0, 1)]
-        two_steps = MDP.from_transitions(rows, gamma=gamma, start=0, terminal=[2])
+        two_steps = rl.MDP.from_transitions(rows, gamma=gamma, start=0, terminal=[2])
         features = np.zeros((3, 2, 2))
         features[:2, 1] = np.eye(2)
-        return policy_gradient(two_steps, 0, features)
+        return rl.policy_gradient(two_steps, 0, features)
 
     mistakes = {
         "The second state is reached at time 1, so its visit is discounted.": gradient(1),
@@ -33,15 +27,15 @@ def gradient_by_hand() -> Question:
     return ValueQuestion(gradient(0.5), mistakes, hint)
 
 
-def softmax_score() -> Question:
+def softmax_score() -> FunctionQuestion:
     def right(theta: Floats, phi: Floats, a: int) -> Floats:
-        return phi[a] - softmax_policy(phi @ theta, tau=1) @ phi
+        return phi[a] - rl.softmax_policy(phi @ theta, tau=1) @ phi
 
     def of_the_probability(theta: Floats, phi: Floats, a: int) -> Floats:
-        return softmax_policy(phi @ theta, tau=1)[a] * right(theta, phi, a)
+        return rl.softmax_policy(phi @ theta, tau=1)[a] * right(theta, phi, a)
 
     def own_row_only(theta: Floats, phi: Floats, a: int) -> Floats:
-        return (1 - softmax_policy(phi @ theta, tau=1)[a]) * phi[a]
+        return (1 - rl.softmax_policy(phi @ theta, tau=1)[a]) * phi[a]
 
     def draw(d: Draw) -> Case:
         size = d.width()
@@ -59,12 +53,12 @@ def softmax_score() -> Question:
     return FunctionQuestion(right, mistakes, hint, examples, draw)
 
 
-def critic_constant() -> Question:
-    corridor = short_corridor()
-    fair = uniform_policy(corridor)
+def critic_constant() -> ValueQuestion:
+    corridor = rl.envs.short_corridor()
+    fair = rl.uniform_policy(corridor)
     # The update is linear in the critic, and the reward is the same for both actions.
-    q = action_values(corridor, (~corridor.terminal).astype(float))
-    bias = discounted_visits(corridor, fair) @ (fair * q) @ np.array([-0.5, 0.5])
+    q = rl.action_values(corridor, (~corridor.terminal).astype(float))
+    bias = rl.discounted_visits(corridor, fair) @ (fair * q) @ np.array([-0.5, 0.5])
     mistakes = {
         "The terminal state is still worth 0, so the error is not the same everywhere.": 0,
         "Check the sign: does this critic make finishing look better or worse?": -bias,
@@ -73,9 +67,10 @@ def critic_constant() -> Question:
     return ValueQuestion(bias, mistakes, hint)
 
 
-def reinforce_bug() -> Question:
+def reinforce_bug() -> FunctionQuestion:
     def right(scores: Floats, rewards: Floats, gamma: float) -> float:
-        return float(gamma ** np.arange(len(rewards)) * discounted_returns(rewards, gamma) @ scores)
+        returns = rl.discounted_returns(rewards, gamma)
+        return float(gamma ** np.arange(len(rewards)) * returns @ scores)
 
     def draw(d: Draw) -> Case:
         return d.features(d.n), d.values(d.n), d.discount(episodic=True)
@@ -83,21 +78,21 @@ def reinforce_bug() -> Question:
     scores, rewards = [0.5, -0.2, 0.7], [1, 2, 4]
     examples = [(scores, rewards, 0.5), (scores, rewards, 1.0), (scores[:2], rewards[1:], 0.9)]
     mistakes = {
-        PLANTED: lambda scores, rewards, gamma: discounted_returns(rewards, gamma) @ scores,
+        PLANTED: lambda scores, rewards, gamma: rl.discounted_returns(rewards, gamma) @ scores,
         "That has the right mean, but more noise: it credits actions with earlier rewards.": (
-            lambda scores, rewards, gamma: discounted_returns(rewards, gamma)[0] * scores.sum()
+            lambda scores, rewards, gamma: rl.discounted_returns(rewards, gamma)[0] * scores.sum()
         ),
     }
     hint = "Compare each term with the estimate in the theorem. What is special about γ = 1?"
     return FunctionQuestion(right, mistakes, hint, examples, draw)
 
 
-def ppo_fork_forecast() -> Question:
+def ppo_fork_forecast() -> ValueQuestion:
     def policy(enter: float, left: float) -> dict[str, dict[str, float]]:
         at_the_gate = {"enter": enter, "stop": 1 - enter}
         return {"gate": at_the_gate, "fork": {"left": left, "right": 1 - left}}
 
-    change = policy_change(fork(), policy(0.1, 0.9), policy(0.5, 0.6))
+    change = rl.policy_change(rl.envs.fork(), policy(0.1, 0.9), policy(0.5, 0.6))
     right = {"surrogate": change.surrogate, "true": change.new_value}
     gains = {name: value - change.old_value for name, value in right.items()}
     mistakes = {
@@ -108,7 +103,7 @@ def ppo_fork_forecast() -> Question:
     return ValueQuestion(right, mistakes, hint)
 
 
-def ppo_clip_leak() -> Question:
+def ppo_clip_leak() -> ValueQuestion:
     common, rare, clip = 0.8, 0.2, 0.2
     left_over = 1 - (1 - clip) * common
     mistakes = {
@@ -120,7 +115,7 @@ def ppo_clip_leak() -> Question:
     return ValueQuestion(left_over / rare, mistakes, hint)
 
 
-def ppo_still_learning() -> Question:
+def ppo_still_learning() -> FunctionQuestion:
     def right(ratio: Floats, advantage: Floats, clip: float) -> Bools:
         return np.where(advantage > 0, ratio < 1 + clip, ratio > 1 - clip)
 
@@ -141,7 +136,7 @@ def ppo_still_learning() -> Question:
     return FunctionQuestion(right, mistakes, hint, examples, draw)
 
 
-def gae_boundary_bug() -> Question:
+def gae_boundary_bug() -> FunctionQuestion:
     def estimator(cancels: Function = if_terminated, cuts: Function = max) -> Function:
         def estimate(rewards: Floats, v: Floats, v_next: Floats, *rest: Any) -> Floats:
             terminated, truncated, gamma, lam = rest

@@ -6,14 +6,12 @@ from functools import partial
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs.continuous import LinearQuadratic
-from rlnotes.exact.categorical import categorical_projection
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 
 
-def replay_resting_point() -> Question:
+def replay_resting_point() -> ValueQuestion:
     def rest(power: float) -> float:
         return float(8 / (1 + (4 / 1) ** (1 / power)))
 
@@ -27,10 +25,10 @@ def replay_resting_point() -> Question:
     return ValueQuestion(rest(1 + omega * (1 - beta)), mistakes, hint, decimals=2)
 
 
-def categorical_target_by_hand() -> Question:
+def categorical_target_by_hand() -> ValueQuestion:
     atoms, p, reward, gamma = np.array([0.0, 2, 4]), np.array([0.5, 0.25, 0.25]), 1.5, 0.75
     moved, shrunk_last = reward + gamma * atoms, gamma * (reward + atoms)
-    project = partial(categorical_projection, probabilities=p, atoms=atoms)
+    project = partial(rl.categorical_projection, probabilities=p, atoms=atoms)
     mistakes = {
         "The discount shrinks the atoms before the reward is added.": project(shrunk_last),
         "The discount is missing.": project(reward + atoms),
@@ -40,10 +38,10 @@ def categorical_target_by_hand() -> Question:
     return ValueQuestion(project(moved), mistakes, hint)
 
 
-def projection_bug() -> Question:
+def projection_bug() -> FunctionQuestion:
     def leaky(values: Floats, probabilities: Floats, atoms: Floats) -> Floats:
         kept = probabilities * ~np.isin(values.clip(atoms[0], atoms[-1]), atoms)
-        return categorical_projection(values, kept / kept.sum(), atoms) * kept.sum()
+        return rl.categorical_projection(values, kept / kept.sum(), atoms) * kept.sum()
 
     def rescaled(values: Floats, probabilities: Floats, atoms: Floats) -> Floats:
         result = leaky(values, probabilities, atoms)
@@ -57,19 +55,17 @@ def projection_bug() -> Question:
         values = np.where(d.flags(d.n), d.rng.choice(atoms, d.n), values)
         return values, d.distributions(d.n), atoms
 
-    examples = [
-        ([1, 1.5, 2], [0.2, 0.3, 0.5], [0, 1, 2]),
-        ([-5, 0.5, 2, 9], [0.1, 0.2, 0.3, 0.4], [-2, 0, 2, 4]),
-    ]
+    past_the_ends = [-5, 0.5, 2, 9], [0.1, 0.2, 0.3, 0.4], [-2, 0, 2, 4]
+    examples = [([1, 1.5, 2], [0.2, 0.3, 0.5], [0, 1, 2]), past_the_ends]
     mistakes = {
         PLANTED: leaky,
         "Rescaling hides the loss, but the mass is then in the wrong place.": rescaled,
     }
     hint = "The two shares of each value must add up to 1, also at the ends."
-    return FunctionQuestion(categorical_projection, mistakes, hint, examples, draw)
+    return FunctionQuestion(rl.categorical_projection, mistakes, hint, examples, draw)
 
 
-def worst_share_mean() -> Question:
+def worst_share_mean() -> FunctionQuestion:
     def right(values: Floats, probabilities: Floats, share: float) -> float:
         counted = np.diff(np.minimum(np.cumsum(probabilities), share), prepend=0)
         return float(counted @ values / share)
@@ -97,9 +93,9 @@ def worst_share_mean() -> Question:
     return FunctionQuestion(right, mistakes, hint, examples, draw)
 
 
-def slope_in_the_gain() -> Question:
+def slope_in_the_gain() -> ValueQuestion:
     gamma, gain, h = 0.5, 1.0, 1e-5
-    problem = LinearQuadratic(noise=0, gamma=gamma)
+    problem = rl.envs.LinearQuadratic(noise=0, gamma=gamma)
     above, below = (float(problem.value(1, gain=gain + step)) for step in (h, -h))
     slope = (above - below) / (2 * h)
     mistakes = {
@@ -110,7 +106,7 @@ def slope_in_the_gain() -> Question:
     return ValueQuestion(slope, mistakes, hint)
 
 
-def best_of_the_worst() -> Question:
+def best_of_the_worst() -> ValueQuestion:
     # The axes are the case, the critic and the action.
     errors = np.reshape(list(itertools.product([-1, 1], repeat=4)), (-1, 2, 2))
     first, cautious = errors[:, 0], errors.min(axis=1)
@@ -124,7 +120,7 @@ def best_of_the_worst() -> Question:
     return ValueQuestion(chosen.mean(), mistakes, hint)
 
 
-def price_of_loitering() -> Question:
+def price_of_loitering() -> ValueQuestion:
     gamma, cost = 0.9, 1.0
     # At v = 0 all four actions are worth −cost, so the equation reads 0 = τ log 4 − cost.
     mistakes = {
@@ -136,7 +132,7 @@ def price_of_loitering() -> Question:
     return ValueQuestion(cost / math.log(4), mistakes, hint, decimals=2)
 
 
-def squashed_density_bug() -> Question:
+def squashed_density_bug() -> FunctionQuestion:
     def log_density(u: Floats, scale: float, guard: float = 0) -> Floats:
         stable = 2 * (math.log(2) - np.logaddexp(u, -u))
         log_slope = np.log(1 - np.tanh(u) ** 2 + guard) if guard else stable
@@ -146,11 +142,10 @@ def squashed_density_bug() -> Question:
         return d.features(1)[0] * d.pick(0.25, 1, 2, 4, 16), d.pick(0.01, 0.5, 1.0, 3.0, 100.0)
 
     examples = [(np.float64(u), k) for u, k in [(10, 2.0), (0, 2.0), (20, 1.0), (-20, 0.5)]]
+    guarded = partial(log_density, guard=1e-6)
     mistakes = {
-        PLANTED: lambda u, _: log_density(u, scale=1, guard=1e-6),
-        "The scale is right now. At u = 20 the guard swamps the slope.": (
-            partial(log_density, guard=1e-6)
-        ),
+        PLANTED: lambda u, _: guarded(u, scale=1),
+        "The scale is right now. At u = 20 the guard swamps the slope.": guarded,
         "The tails are right now. Stretching by the scale thins the density too.": (
             lambda u, _: log_density(u, scale=1)
         ),

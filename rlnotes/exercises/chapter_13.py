@@ -1,29 +1,27 @@
 """Questions for Chapter 13: Markov processes."""
 
 import math
-from typing import Any
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.chains import stationary_distributions
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 
 _MACHINE = np.array([[0.8, 0.2, 0], [0, 0.6, 0.4], [0.5, 0, 0.5]])
 
 
-def faster_repairs() -> Question:
-    (right,) = stationary_distributions([*_MACHINE[:2], [1, 0, 0]])
+def faster_repairs() -> ValueQuestion:
+    (right,) = rl.stationary_distributions([*_MACHINE[:2], [1, 0, 0]])
     mistakes = {
         "That solves Pμ = μ. A distribution multiplies from the left.": np.full(3, 1 / 3),
-        "That is the old machine. Change the last row.": stationary_distributions(_MACHINE)[0],
+        "That is the old machine. Change the last row.": rl.stationary_distributions(_MACHINE)[0],
     }
     hint = "The flows from good to worn, worn to broken and broken to good must be equal."
     return ValueQuestion(right, mistakes, hint, decimals=2)
 
 
-def banach_sweeps() -> Question:
+def banach_sweeps() -> ValueQuestion:
     gamma, wanted = 0.99, 0.01
 
     def sweeps(first_error: float) -> int:
@@ -38,8 +36,8 @@ def banach_sweeps() -> Question:
     return ValueQuestion(right, mistakes, hint)
 
 
-def discounted_visits() -> Question:
-    def visits(P: Floats, start: Floats, gamma: float) -> Any:
+def discounted_visits() -> FunctionQuestion:
+    def visits(P: Floats, start: Floats, gamma: float) -> np.ndarray:
         return np.linalg.solve((np.eye(len(P)) - gamma * P).T, start)
 
     def draw(d: Draw) -> Case:
@@ -55,8 +53,11 @@ def discounted_visits() -> Question:
     return FunctionQuestion(visits, mistakes, hint, examples, draw)
 
 
-def power_iteration_bug() -> Question:
-    def powered(P: Floats) -> Any:
+def power_iteration_bug() -> FunctionQuestion:
+    def right(P: Floats) -> Floats:
+        return rl.stationary_distributions(P)[0]
+
+    def powered(P: Floats) -> Floats:
         return np.linalg.matrix_power(P, 1000)
 
     def draw(d: Draw) -> Case:
@@ -81,6 +82,4 @@ def power_iteration_bug() -> Question:
         ),
     }
     hint = "Return a distribution that P leaves unchanged, to two decimal places."
-    return FunctionQuestion(
-        lambda P: stationary_distributions(P)[0], mistakes, hint, examples, draw, tolerance=0.0051
-    )
+    return FunctionQuestion(right, mistakes, hint, examples, draw, tolerance=0.0051)

@@ -5,22 +5,20 @@ from typing import Any
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs.small import switch
-from rlnotes.exact.bellman import optimality_operator, span_bounds
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, Function, FunctionQuestion, ValueQuestion
 
 
-def span_by_hand() -> Question:
-    mdp = switch(gamma=0.9)
-    first = optimality_operator(mdp, np.zeros(2))
-    sweeps = [(np.zeros(2), first), (first, optimality_operator(mdp, first))]
+def span_by_hand() -> ValueQuestion:
+    mdp = rl.envs.switch(gamma=0.9)
+    first = rl.optimality_operator(mdp, np.zeros(2))
+    sweeps = [(np.zeros(2), first), (first, rl.optimality_operator(mdp, first))]
 
     def intervals(factor: float) -> list[list[float]]:
         return [[new[0] + factor * end(new - old) for end in (min, max)] for old, new in sweeps]
 
-    right = [[bound[0] for bound in span_bounds(mdp, old)] for old, _ in sweeps]
+    right = [[bound[0] for bound in rl.span_bounds(mdp, old)] for old, _ in sweeps]
     mistakes = {
         "From the new values the factor is γ / (1 − γ).": intervals(1 / (1 - mdp.gamma)),
         "All the later sweeps add to the change: multiply it by γ / (1 − γ).": intervals(1),
@@ -29,12 +27,12 @@ def span_by_hand() -> Question:
     return ValueQuestion(right, mistakes, hint)
 
 
-def newton_step() -> Question:
-    def step(P: Floats, R: Floats, gamma: float, v: Floats, sign: int = 1) -> Any:
+def newton_step() -> FunctionQuestion:
+    def step(P: Floats, R: Floats, gamma: float, v: Floats, sign: int = 1) -> Floats:
         chosen = np.arange(len(v)), (sign * (R + gamma * P @ v)).argmax(axis=1)
         return np.linalg.solve(np.eye(len(v)) - gamma * P[chosen], R[chosen])
 
-    def sweep(P: Floats, R: Floats, gamma: float, v: Floats) -> Any:
+    def sweep(P: Floats, R: Floats, gamma: float, v: Floats) -> Floats:
         return (R + gamma * P @ v).max(axis=1)
 
     def draw(d: Draw) -> Case:
@@ -49,26 +47,24 @@ def newton_step() -> Question:
     mistakes = {
         "That is a sweep of value iteration. Solve with the slope I − γP.": sweep,
         "The greedy action has the largest look-ahead.": partial(step, sign=-1),
-        "Choose by the look-ahead on v, not by the reward alone.": (
-            lambda P, R, gamma, v: step(P, R, gamma, 0 * v)
-        ),
+        "Choose by the look-ahead, not the reward alone.": lambda P, R, g, v: step(P, R, g, 0 * v),
         "That is the correction. Add it to v.": lambda P, R, g, v: step(P, R, g, v) - v,
     }
     hint = "Pick the greedy row of P in each state, and solve one linear system."
     return FunctionQuestion(step, mistakes, hint, examples, draw)
 
 
-def stopping_rule_bug() -> Question:
+def stopping_rule_bug() -> FunctionQuestion:
     def iterate(T: Function, v: Floats, gamma: float, tol: float, scale: Function) -> Floats:
         while True:
             v, old = T(v), v
             if scale(gamma) * np.abs(v - old).max() <= tol:
                 return v
 
-    def trial(solver: Function, P: Floats, r: Floats, v: Floats, gamma: float, tol: float) -> Any:
-        return solver(lambda old: r + gamma * P @ old, v, gamma, tol)
+    def trial(solve: Function, P: Floats, r: Floats, v: Floats, gamma: float, tol: float) -> Floats:
+        return solve(lambda old: r + gamma * P @ old, v, gamma, tol)
 
-    def fixed_point(T: Function, v: Floats, gamma: float, tol: float) -> Any:
+    def fixed_point(T: Function, v: Floats, gamma: float, tol: float) -> Floats:
         """Exact for the affine maps of ``trial``, and far quicker than sweeps."""
         r = T(np.zeros(len(v)))
         slope = np.column_stack([T(unit) - r for unit in np.eye(len(v))])
@@ -86,24 +82,14 @@ def stopping_rule_bug() -> Question:
     swap, stay, start = [[0, 1], [1, 0]], np.eye(2), [0, 0]
     patient = [(stay, [0, -1], start, 0.99, 0.01), (stay, [0.01, 0], start, 0.999, 1.0)]
     examples = [(swap, [1, 2], start, 0.9, 0.1), *patient]
+    upside_down = partial(iterate, scale=lambda gamma: (1 - gamma) / gamma)
+    next_only = partial(iterate, scale=lambda gamma: gamma)
     mistakes = {
         PLANTED: partial(iterate, scale=lambda _: 1),
-        "The factor is upside down: a large γ needs a smaller change.": (
-            partial(iterate, scale=lambda gamma: (1 - gamma) / gamma)
-        ),
-        "That bounds the next change. All the later ones add to the error too.": (
-            partial(iterate, scale=lambda gamma: gamma)
-        ),
+        "The factor is upside down: a large γ needs a smaller change.": upside_down,
+        "That bounds the next change. All the later ones add to the error too.": next_only,
     }
     hint = "Return values that are within tol of the fixed point in every state."
-    return FunctionQuestion(
-        fixed_point,
-        mistakes,
-        hint,
-        examples,
-        draw,
-        accepts=keeps_its_promise,
-        trial=trial,
-        setting="For T(v) = r + gamma * P @ v, given",
-        names="P, r, v, gamma, tol",
-    )
+    setting = "For T(v) = r + gamma * P @ v, given"
+    question = partial(FunctionQuestion, trial=trial, setting=setting, names="P, r, v, gamma, tol")
+    return question(fixed_point, mistakes, hint, examples, draw, accepts=keeps_its_promise)

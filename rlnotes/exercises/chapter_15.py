@@ -2,23 +2,20 @@
 
 from functools import partial
 from operator import itemgetter
-from typing import Any
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, Function, FunctionQuestion, ValueQuestion
 from rlnotes.exercises.slips import swapped
-from rlnotes.problems.episodes import Episode, parse_episodes
-from rlnotes.tabular.batch import mc_estimates, visit_returns
 
 
-def two_estimates() -> Question:
-    episodes = parse_episodes("AABC BABC", rewards={"A": 3, "B": 2}, terminal="C")
+def two_estimates() -> ValueQuestion:
+    episodes = rl.parse_episodes("AABC BABC", rewards={"A": 3, "B": 2}, terminal="C")
 
-    def estimates(gamma: float, batch: list[Episode] = episodes) -> dict[str, float]:
-        return {v: mc_estimates(batch, gamma=gamma, visits=v)["A"] for v in ("first", "every")}
+    def estimates(gamma: float, batch: list[rl.Episode] = episodes) -> dict[str, float]:
+        return {v: rl.mc_estimates(batch, gamma=gamma, visits=v)["A"] for v in ("first", "every")}
 
     right = estimates(0.5)
     by_episode = np.mean([estimates(0.5, [episode])["every"] for episode in episodes])
@@ -31,8 +28,8 @@ def two_estimates() -> Question:
     return ValueQuestion(right, mistakes, hint, decimals=2)
 
 
-def episode_length() -> Question:
-    def visits(L: Floats) -> Any:
+def episode_length() -> FunctionQuestion:
+    def visits(L: Floats) -> np.ndarray:
         return np.linalg.inv(np.eye(len(L)) - L)
 
     def draw(d: Draw) -> Case:
@@ -49,11 +46,11 @@ def episode_length() -> Question:
     return FunctionQuestion(lambda L: visits(L).sum(axis=1), mistakes, hint, examples, draw)
 
 
-def first_visit_bug() -> Question:
+def first_visit_bug() -> FunctionQuestion:
     first, last = itemgetter(0), itemgetter(-1)
 
-    def kept(states: str, rewards: Floats, gamma: float, pick: Function = first) -> Any:
-        returns = visit_returns([Episode(states, rewards)], gamma=gamma, visits="every")
+    def kept(states: str, rewards: Floats, gamma: float, pick: Function = first) -> dict:
+        returns = rl.visit_returns([rl.Episode(states, rewards)], gamma=gamma, visits="every")
         return {state: pick(found) for state, found in returns.items()}
 
     def draw(d: Draw) -> Case:

@@ -5,19 +5,17 @@ from operator import ge, gt, le, lt
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs.small import cleaning_robot
-from rlnotes.exact.bellman import action_values
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, Function, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, Function, FunctionQuestion, ValueQuestion
 
 
-def two_q_backups() -> Question:
-    robot = cleaning_robot()
-    first = action_values(robot, np.zeros(robot.n_states))
+def two_q_backups() -> ValueQuestion:
+    robot = rl.envs.cleaning_robot()
+    first = rl.action_values(robot, np.zeros(robot.n_states))
 
     def when_low(v: Floats) -> dict[object, float]:
-        q = action_values(robot, v)
+        q = rl.action_values(robot, v)
         return dict(zip(robot.actions, q[robot.states.index("low")], strict=True))
 
     best, mean = first.max(axis=1), first.mean(axis=1)
@@ -30,7 +28,7 @@ def two_q_backups() -> Question:
     return ValueQuestion(when_low(best), mistakes, hint)
 
 
-def step_conditions() -> Question:
+def step_conditions() -> ValueQuestion:
     def verdicts(diverges: Function = le, converges: Function = gt) -> list[str]:
         """Each rule compares a power of 1/n with 1: that of the steps, or of their squares."""
         names = ["neither", "first", "second", "both"]
@@ -44,7 +42,7 @@ def step_conditions() -> Question:
     return ValueQuestion(verdicts(), mistakes, hint)
 
 
-def one_more_digit() -> Question:
+def one_more_digit() -> ValueQuestion:
     gamma = 0.95
     mistakes = {
         "That divides the mean squared error by 10, and not its root.": 1 / (2 * (1 - gamma)),
@@ -54,7 +52,7 @@ def one_more_digit() -> Question:
     return ValueQuestion(1 / (1 - gamma), mistakes, hint)
 
 
-def q_backup_bug() -> Question:
+def q_backup_bug() -> FunctionQuestion:
     def backup(Q: Floats, P: Floats, R: Floats, gamma: float, best: Function = np.max) -> Floats:
         return R + gamma * P @ best(Q, axis=1)
 

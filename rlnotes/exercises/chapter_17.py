@@ -5,13 +5,12 @@ from functools import partial
 
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats, Ints
-from rlnotes.envs.continuous import LinearQuadratic
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 
 
-def samples_for_a_floor() -> Question:
+def samples_for_a_floor() -> ValueQuestion:
     def logarithm(pairs: float) -> float:
         return math.log(2 * math.e * pairs / (0.05 * (1 - 0.9)))
 
@@ -25,8 +24,8 @@ def samples_for_a_floor() -> Question:
     return ValueQuestion(ratio, mistakes, hint, decimals=2)
 
 
-def riccati_by_hand() -> Question:
-    problem = LinearQuadratic(gamma=0.5)
+def riccati_by_hand() -> ValueQuestion:
+    problem = rl.envs.LinearQuadratic(gamma=0.5)
     kappa = problem.curvature
     right = {"curvature": kappa, "gain": problem.gain}
     mistakes = {
@@ -37,7 +36,7 @@ def riccati_by_hand() -> Question:
     return ValueQuestion(right, mistakes, hint, decimals=2)
 
 
-def sampled_backup_bug() -> Question:
+def sampled_backup_bug() -> FunctionQuestion:
     def backup(r: Floats, s_next: Ints, V: Floats, gamma: float, axis: int = 1) -> float:
         return (r + gamma * V[s_next]).mean(axis).max()
 
@@ -54,7 +53,7 @@ def sampled_backup_bug() -> Question:
     return FunctionQuestion(backup, mistakes, hint, examples, draw)
 
 
-def fit_that_grows() -> Question:
+def fit_that_grows() -> ValueQuestion:
     features = np.array([1.0, 2.0])
     targets = np.full(2, features[1])
     mistakes = {

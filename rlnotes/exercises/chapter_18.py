@@ -1,20 +1,15 @@
 """Questions for Chapter 18: Zap Q-learning."""
 
-from typing import Any
-
 import numpy as np
 
+import rlnotes as rl
 from rlnotes.core.types import Floats
-from rlnotes.envs import switch
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
-from rlnotes.linear.linearisation import linearise
-from rlnotes.problems.mdp import MDP
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 
 
-def best_scalar_gain() -> Question:
-    coin = MDP.from_transitions([("s", "go", "s", 0.5, r) for r in (-2, 2)], gamma=0.75)
-    linear = linearise(coin)
+def best_scalar_gain() -> ValueQuestion:
+    coin = rl.MDP.from_transitions([("s", "go", "s", 0.5, r) for r in (-2, 2)], gamma=0.75)
+    linear = rl.linearise(coin)
     least, at_three = linear.optimal_covariance.item(), linear.covariance([[3]]).item()
     gain = -1 / linear.A.item()
     right = {"best gain": gain, "least": least, "at 3": at_three}
@@ -26,8 +21,8 @@ def best_scalar_gain() -> Question:
     return ValueQuestion(right, mistakes, hint)
 
 
-def constant_feature() -> Question:
-    mdp = switch()
+def constant_feature() -> ValueQuestion:
+    mdp = rl.envs.switch()
     b = np.array([0.2, 0.8])
 
     def root(states: Floats) -> float:
@@ -41,11 +36,11 @@ def constant_feature() -> Question:
     return ValueQuestion(root(b), mistakes, hint)
 
 
-def sherman_morrison() -> Question:
-    def averaged(G: Floats, z: Floats, slope: Floats, beta: float) -> Any:
+def sherman_morrison() -> FunctionQuestion:
+    def averaged(G: Floats, z: Floats, slope: Floats, beta: float) -> np.ndarray:
         return -np.linalg.inv((beta - 1) * np.linalg.inv(G) + beta * np.outer(z, slope))
 
-    def unscaled(G: Floats, z: Floats, slope: Floats, beta: float) -> Any:
+    def unscaled(G: Floats, z: Floats, slope: Floats, beta: float) -> Floats:
         return (1 - beta) * averaged(G, z, slope, beta)
 
     def draw(d: Draw) -> Case:
@@ -66,8 +61,8 @@ def sherman_morrison() -> Question:
     return FunctionQuestion(averaged, mistakes, hint, examples, draw)
 
 
-def newton_slope_bug() -> Question:
-    def slope(here: Floats, there: Floats, gamma: float) -> Any:
+def newton_slope_bug() -> FunctionQuestion:
+    def slope(here: Floats, there: Floats, gamma: float) -> Floats:
         return np.outer(here, gamma * there - here)
 
     def draw(d: Draw) -> Case:

@@ -1,22 +1,15 @@
 """Questions for Chapter 19: learning the model."""
 
-from typing import Any
-
-from rlnotes.core.types import Ints
-from rlnotes.exact.solve import solve
-from rlnotes.exercises.cases import Case, Draw
-from rlnotes.exercises.questions import PLANTED, FunctionQuestion, Question, ValueQuestion
-from rlnotes.problems.mdp import MDP
+import rlnotes as rl
+from rlnotes.core.types import Floats, Ints
+from rlnotes.exercises import PLANTED, Case, Draw, FunctionQuestion, ValueQuestion
 
 
-def run_or_sell() -> Question:
+def run_or_sell() -> ValueQuestion:
     def run_value(survives: float, gamma: float = 0.9) -> float:
-        rows = [
-            ("working", "run", "working", survives, 2),
-            ("working", "run", "gone", 1 - survives, 2),
-            ("working", "sell", "gone", 1, 6),
-        ]
-        return float(solve(MDP.from_transitions(rows, gamma=gamma, terminal=["gone"])).q[0, 0])
+        rows = [("working", "run", "working", survives, 2)]
+        rows += [("working", "run", "gone", 1 - survives, 2), ("working", "sell", "gone", 1, 6)]
+        return rl.solve(rl.MDP.from_transitions(rows, gamma=gamma, terminal=["gone"])).q[0, 0]
 
     for_ever = {"q(run)": 2 / (1 - 0.9 * 0.7), "plan": "sell"}
     mistakes = {
@@ -27,7 +20,7 @@ def run_or_sell() -> Question:
     return ValueQuestion({"q(run)": run_value(0.7), "plan": "sell"}, mistakes, hint)
 
 
-def model_samples_needed() -> Question:
+def model_samples_needed() -> ValueQuestion:
     def factor(horizon_power: int, accuracy_power: int) -> float:
         return ((1 - 0.9) / (1 - 0.99)) ** horizon_power * 2**accuracy_power
 
@@ -39,8 +32,8 @@ def model_samples_needed() -> Question:
     return ValueQuestion(factor(4, 2), mistakes, hint)
 
 
-def fitted_rows_bug() -> Question:
-    def frequencies(counts: Ints, axis: Any = 2) -> Any:
+def fitted_rows_bug() -> FunctionQuestion:
+    def frequencies(counts: Ints, axis: int = 2) -> Floats:
         return counts / counts.sum(axis=axis, keepdims=True)
 
     def draw(d: Draw) -> Case:

@@ -34,10 +34,10 @@ def question_of(exercise: str) -> Question:
 
 @functools.cache
 def modules() -> dict[str, str]:
-    """Where each exercise is: ``def look_ahead() -> Question`` sets the one named "look-ahead"."""
+    """Where each exercise is: ``def tile_step() -> ValueQuestion`` sets "tile-step"."""
     found: dict[str, str] = {}
     for path in sorted(Path(__file__).parent.glob("*.py")):  # read, since importing all is slow
-        for name in re.findall(r"^def ([a-z]\w*)\(\) -> Question:", path.read_text("utf-8"), re.M):
+        for name in re.findall(r"(?m)^def ([a-z]\w*)\(\) -> \w+Question:", path.read_text("utf-8")):
             if (exercise := name.replace("_", "-")) in found:
                 raise ValueError(f"two exercises are named {exercise!r}")
             found[exercise] = path.stem

@@ -38,11 +38,8 @@ def whole_result(given: Any, wanted: Any, found: Difference) -> str:
 
 def raised(error: Exception) -> str:
     """The error, and the last line of the reader's own that led to it."""
-    lines = [
-        frame.line
-        for frame in traceback.extract_tb(error.__traceback__)
-        if frame.line and not frame.filename.startswith(_LIBRARIES)
-    ]
+    frames = traceback.extract_tb(error.__traceback__)
+    lines = [at.line for at in frames if at.line and not at.filename.startswith(_LIBRARIES)]
     report = f"it raises\n{_indented(f'{type(error).__name__}: {error}')}"
     return f"{report}\nat the line\n{_indented(lines[-1])}" if lines else report
 
@@ -56,12 +53,6 @@ def _short(result: Any) -> str:
 
 
 def _indented(text: str) -> str:
-    return textwrap.fill(
-        text,
-        _WIDTH,
-        initial_indent="  ",
-        subsequent_indent="      ",
-        break_on_hyphens=False,
-        max_lines=8,
-        placeholder=" ...",
-    )
+    layout = textwrap.TextWrapper(_WIDTH, max_lines=8, placeholder=" ...", break_on_hyphens=False)
+    layout.initial_indent, layout.subsequent_indent = " " * 2, " " * 6
+    return layout.fill(text)

@@ -11,9 +11,9 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.exercises import failures
 from rlnotes.exercises.cases import Case, Draw, drawn, like
 from rlnotes.exercises.comparison import Difference, difference, form, leaves, plain
+from rlnotes.exercises.failures import arguments, one_entry, raised, whole_result
 
 Function = Callable[..., Any]
 
@@ -43,8 +43,7 @@ RIGHT = Verdict(True, "Right.")
 UNTRIED = Verdict(False, "No answer yet: replace the ... and run the cell again.")
 
 
-def not_yet(explanation: str) -> Verdict:
-    """The verdict on a wrong answer."""
+def _not_yet(explanation: str) -> Verdict:
     return Verdict(False, f"Not yet. {explanation}")
 
 
@@ -83,13 +82,13 @@ class ValueQuestion(Question):
             return RIGHT
         for explanation, wrong in self.mistakes.items():
             if not difference(given, plain(wrong), self._rounds_alike):
-                return not_yet(explanation)
+                return _not_yet(explanation)
         if (found := difference(given, wanted)) and form(found.given) != form(found.wanted):
             subject = f"answer{found.place}" if found.place else "The answer"
-            return not_yet(f"{subject} should be {form(found.wanted)}, not {form(found.given)}.")
+            return _not_yet(f"{subject} should be {form(found.wanted)}, not {form(found.given)}.")
         if not difference(given, wanted, self._is_right_or_coarse):
-            return not_yet("That is close: keep more digits.")
-        return not_yet(self._general_hint())
+            return _not_yet("That is close: keep more digits.")
+        return _not_yet(self._general_hint())
 
     def _rounds_alike(self, given: complex, wanted: float) -> bool:
         return _within_rounding(given, wanted, self.decimals or _USUAL_DECIMALS)
@@ -140,14 +139,14 @@ class FunctionQuestion(Question):
         if answer is Ellipsis:
             return UNTRIED
         if not callable(answer):
-            return not_yet("Pass the function itself, without calling it.")
+            return _not_yet("Pass the function itself, without calling it.")
         for case in self.cases():
             given = self._outcome(answer, case)
             if _has_a_gap(given):
                 return UNTRIED
             wanted = plain(self.trial(self.right, *copy.deepcopy(case)))
             if not self._is_right(given, wanted, case):
-                return not_yet(self._explain(answer, case, given, wanted))
+                return _not_yet(self._explain(answer, case, given, wanted))
         return RIGHT
 
     def _outcome(self, function: Function, case: Case) -> Any:
@@ -186,13 +185,13 @@ class FunctionQuestion(Question):
             if not unmended and explanation != PLANTED and behaves_like(wrong):
                 return explanation
         names = self.names.split(", ") if self.names else inspect.signature(self.right).parameters
-        setting = f"{self.setting}\n{failures.arguments(names, case)}"
+        setting = f"{self.setting}\n{arguments(names, case)}"
         if isinstance(given, Exception):
-            return f"{setting}\n{failures.raised(given)}"
+            return f"{setting}\n{raised(given)}"
         found = self._difference(given, wanted) or Difference("", given, wanted)
         if unmended:
-            return f"{setting}\n{failures.one_entry(found)}"
-        return f"{setting}\n{failures.whole_result(given, wanted, found)}\n{self._general_hint()}"
+            return f"{setting}\n{one_entry(found)}"
+        return f"{setting}\n{whole_result(given, wanted, found)}\n{self._general_hint()}"
 
 
 def _has_a_gap(answer: Any) -> bool:

@@ -1,20 +1,50 @@
 """Try a reader's learning loop on recorded episodes, so that chance plays no part."""
 
+from collections.abc import Sequence
 from functools import partial
 from types import SimpleNamespace
 from typing import Any
+
+import numpy as np
 
 from rlnotes.core.types import Floats, Rng, Step
 from rlnotes.envs import random_walk
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.questions import Function, FunctionQuestion
+from rlnotes.exercises.slips import if_terminated
 from rlnotes.problems.episodes import Episode
 from rlnotes.tabular.value_table import run_prediction
 
+_ByEpisode = Sequence[Sequence[float]]
 _LIVE = range(1, 6)
 
 
-def replayed(loop: Function, states: list, rewards: list, truncated: list, *rest: float) -> Floats:
+def td_loop(
+    lam: float = 0, final: Function = if_terminated, done: Function = max, clears: Function = max
+) -> Function:
+    """TD(λ), which needs no compiling. Each rule is given ``terminated`` and ``truncated``.
+
+    They say whether the target is the reward alone, the episode is over, and the trace is cleared.
+    """
+
+    def loop(env: Any, policy: Any, v: Floats, alpha: Any, rng: Rng) -> None:
+        z = np.zeros(len(v))
+        while env.has_budget():
+            s, ends = env.reset(rng), [False, False]
+            while not done(*ends):
+                s_next, r, *ends = env.step(s, policy.act(s, rng), rng)
+                z *= env.gamma * lam
+                z[s] += alpha.next(s)
+                v += (r + (0 if final(*ends) else env.gamma * v[s_next]) - v[s]) * z
+                z *= not clears(*ends)
+                s = s_next
+
+    return loop
+
+
+def replayed(
+    loop: Function, states: _ByEpisode, rewards: _ByEpisode, truncated: list[bool], *rest: float
+) -> Floats:
     """The estimates that ``loop`` ends with, on a case of :func:`loop_question`."""
     gamma, alpha, initial = rest
     recorded = zip(states, rewards, truncated, strict=True)

@@ -39,7 +39,7 @@ def test_an_unknown_exercise():
 
 def test_two_exercises_may_not_share_a_name(tmp_path, monkeypatch):
     for module in ("chapter_01.py", "chapter_02.py"):
-        (tmp_path / module).write_text("def look_ahead() -> Question: ...")
+        (tmp_path / module).write_text("def look_ahead() -> FunctionQuestion: ...")
     monkeypatch.setitem(modules.__wrapped__.__globals__, "__file__", str(tmp_path / "check.py"))
     with pytest.raises(ValueError, match="two exercises are named 'look-ahead'"):
         modules.__wrapped__()
