@@ -225,7 +225,7 @@ def test_fitted_value_iteration_fits_the_best_mean_target():
     second = fit(2 + 0.9 * 2 * first, max(4, 1 + 0.9 * 1 * first))
     options = {"states": [1, 2], "actions": [0.5, 2], "samples": 2, "iterations": 2}
     run = rl.fitted_value_iteration(Scaling(), lambda s: s[..., None], **options)
-    assert (run.w if hasattr(run, "w") else run.weights) == close([second])
+    assert run.w == close([second])
 
 
 def test_dyna_q_plus_plans_an_action_that_the_imagined_state_offers():

@@ -1,5 +1,6 @@
 """The exact solvers, on problems small enough to solve with a pencil."""
 
+from functools import partial
 from math import exp, inf, log
 
 import numpy as np
@@ -71,6 +72,13 @@ def test_span_bounds_allow_for_an_end():
     assert np.array(rl.span_bounds(ROUND, [100, 100])) == close([[91 - 81, 94 - 81], [91, 94]])
 
 
+def test_span_bounds_count_a_state_that_rests_for_nothing_as_an_end():
+    """Both values rise by 1, and the horizon is 1.5."""
+    mdp = model(("A", "go", "A", 1, 1), ("B", "go", "B", 1, 0), gamma=0.6)
+    low, high = rl.span_bounds(mdp, [0, -1])
+    assert low == close([1, 0]) and high == close([1 + 1.5, 0 + 1.5])
+
+
 def test_value_iteration_stops_in_the_middle_of_its_bounds():
     """The bounds are 6, 4.5 and 3.375 apart after one, two and three sweeps."""
     run = rl.value_iteration(APART, tol=4.6)
@@ -95,6 +103,43 @@ def test_value_iteration_calls_an_action_optimal_if_it_cannot_rule_it_out():
     assert run.optimal.tolist() == [[False, True, True]] and run.policy.tolist() == [2]
 
 
+def test_value_iteration_rules_out_an_action_by_the_width_of_its_bounds():
+    """The values rise by 1 and 3, and the horizon is 1.5, so the bounds are 1.5 and 4.5."""
+    rewards = {"A": [-2.1, -1.9, 1], "B": [3, 0.1, -0.1]}
+    rows = [(s, a, s, 1, r) for s in "AB" for a, r in enumerate(rewards[s])]
+    run = rl.value_iteration(model(*rows, gamma=0.6), tol=3.1)
+    assert run.optimal.tolist() == [[False, True, True], [True, True, False]]
+    assert run.v == close([1 + 3, 3 + 3])
+
+
+@pytest.mark.parametrize("solver", [rl.value_iteration, partial(rl.soft_value_iteration, tau=1)])
+def test_max_sweeps_is_the_last_that_is_allowed(solver):
+    needed = solver(APART).iterations
+    assert solver(APART, max_sweeps=needed).iterations == needed > 1
+    with pytest.raises(ValueError, match="max_sweeps"):
+        solver(APART, max_sweeps=needed - 1)
+
+
+def test_value_iteration_where_its_bounds_cannot_help():
+    assert rl.value_iteration(CORRIDOR.replace(gamma=1)).v == close([10, 10])
+    patient = model(*((s, a, s, 1, a) for s in "AB" for a in range(3)), gamma=1 - 2**-40)
+    run = rl.value_iteration(patient, max_sweeps=9)
+    assert run.iterations == 1 and run.v / 2**40 == close([2, 2])
+    with pytest.raises(ValueError, match="finer than rounding allows"):
+        rl.value_iteration(patient, tol=1e-9)
+
+
+def test_with_no_reward_every_action_is_as_good():
+    mdp = model(("A", "left", "A", 1, 0, True), ("A", "right", "A", 1, 0, True))
+    assert rl.value_iteration(mdp).optimal.all()
+    assert rl.sweep_policy_iteration(mdp, [1]).policy.tolist() == [[0, 1]]
+
+
+def test_a_loop_that_pays_for_ever_has_no_value():
+    with pytest.raises(ValueError, match="unbounded"):
+        rl.solve(model(("A", "stop", "A", 1, 5, True), ("A", "go", "A", 1, 1), gamma=1))
+
+
 def test_soft_values_solve_their_equations():
     soft = rl.soft_value_iteration(ROUND, tau=2, tol=1e-11)
     a, b = soft.v
@@ -114,6 +159,15 @@ def test_soft_value_iteration_stops_when_the_rest_is_within_the_tolerance():
     assert [run.iterations for run in runs] == [1, 2] and runs[1].v == close([1.75, 5.25])
 
 
+@pytest.mark.parametrize("tol", [1e-3, 1e-100])
+def test_soft_value_iteration_is_alike_in_any_unit_and_for_either_sign(tol):
+    def sweeps(unit):
+        mdp = model(("A", "go", "A", 1, unit), gamma=0.5, actions=["go", "stop"])
+        return rl.soft_value_iteration(mdp, tau=1, tol=tol * abs(unit)).iterations
+
+    assert sweeps(1) == sweeps(-1) == sweeps(2**-70)
+
+
 def test_sweeps_use_each_new_value_at_once():
     evaluation = rl.sweep_evaluation(ROUND, MIXED, theta=4)
     b = 4.5 + 0.675 * 1.5
@@ -121,6 +175,7 @@ def test_sweeps_use_each_new_value_at_once():
     assert evaluation.history == close([[0, 0], [1.5, b], [a, 4.5 + 0.675 * a]])
     best = rl.sweep_value_iteration(ROUND, theta=4.1)
     assert best.history == close([[0, 0], [3, 6.7], [7.03, 4 + 0.9 * 7.03]])
+    assert best.work.tolist() == [0, 5, 10]  # a sweep reads each of the five outcomes
 
 
 @pytest.mark.parametrize("sweeper", [rl.sweep_evaluation, rl.sweep_value_iteration])
@@ -136,6 +191,46 @@ def test_policy_iteration_by_sweeps():
     assert run.v == close([9, 10])
 
 
+def waiting(prize, gamma):
+    """Waiting pays 1, 0.6, 0.36, ... in all, by discount or by chance, which makes 2.5."""
+    rows = [("A", "wait", "A", 0.6 / gamma, 1), ("A", "wait", "A", 1 - 0.6 / gamma, 1, True)]
+    rows += [("A", "stop", "A", 1, prize, True), ("B", "wait", "A", 1, 0, True)]
+    return model(*rows, gamma=gamma)
+
+
+@pytest.mark.parametrize("gamma", [0.6, 1])
+def test_sweeps_change_the_policy_only_for_a_gain_beyond_their_own_error(gamma):
+    """The third sweep changes v by 0.36, to 1.96. The next ones run to the ninth."""
+    tipping = 1 + 0.6 * 1.96 + 2 * 2.5 * 0.36
+    for margin, sweeps in [(1e-6, 3), (-1e-6, 9)]:
+        run = rl.sweep_policy_iteration(waiting(tipping + margin, gamma), [0, 0], theta=0.5)
+        assert run.adopted_at.tolist() == [0, sweeps]
+
+
+@pytest.mark.parametrize(("gamma", "horizon"), [(0.6, 2.5), (0.8, 5), (1, 2.5)])
+def test_sweeps_go_on_until_no_gain_above_theta_can_hide(gamma, horizon):
+    """The ninth change is 0.6⁸, and the last must be below θ / (4 × horizon²)."""
+    for margin, sweeps in [(1e-6, 9), (-1e-6, 10)]:
+        theta = 4 * horizon**2 * 0.6**8 + margin
+        assert rl.sweep_policy_iteration(waiting(0, gamma), [0, 0], theta=theta).sweeps == sweeps
+
+
+def test_sweeps_stop_at_a_change_that_is_just_small_enough():
+    mdp = model(("A", "go", "A", 1, 1), gamma=0.5)
+    assert rl.sweep_policy_iteration(mdp, theta=4 * 2**2).sweeps == 1
+
+
+def test_a_rounding_error_does_not_break_a_tie():
+    mdp = model(("A", "left", "A", 1, 0.3, True), ("A", "right", "A", 1, 0.1 + 0.2, True))
+    assert rl.sweep_policy_iteration(mdp, [0]).policy.tolist() == [[1, 0]]
+    assert rl.value_iteration(mdp.replace(gamma=0)).optimal.all()
+
+
+def test_a_chain_needs_no_new_state_if_its_ends_are_listed():
+    chain = rl.induced_chain(model(("A", "go", "end", 1, 1), terminal=["end"]))
+    assert chain.P.tolist() == [[0, 1], [0, 1]]
+
+
 def test_the_chain_of_a_policy_has_a_state_for_having_ended():
     P, r = rl.induced_chain(ROUND, MIXED)
     assert close([[0, 0.75, 0.25], [0.75, 0, 0.25], [0, 0, 1]]) == P and r == close([1.5, 4.5, 0])
@@ -148,6 +243,10 @@ def test_stationary_distributions():
     assert rl.stationary_distributions(P) == close(
         [[0, 1, 0, 0, 0], np.array([0, 0, 10, 6, 7]) / 23]
     )
+
+
+def test_the_flows_between_two_states_balance():
+    assert rl.stationary_distributions([[0.9, 0.1], [0.3, 0.7]]) == close([[0.75, 0.25]])
 
 
 def test_a_long_ring_spends_time_where_it_is_slow():
@@ -166,6 +265,11 @@ def test_the_categorical_projection_keeps_the_mean_between_the_ends():
     assert project(-9) == close([1, 0, 0, 0]) and project(99) == close([0, 0, 0, 1])
 
 
+def test_rounding_does_not_give_an_atom_a_negative_share():
+    for n in range(2, 30):
+        assert rl.categorical_projection([1], [1], np.linspace(0.1, 1, n)).min() >= 0
+
+
 def test_the_categorical_operator():
     """From B, the return of 0 in A becomes 2, 8 or 4, and that of 10 becomes 2, 17 or 13."""
     operator = rl.categorical_operator(ROUND, MIXED, atoms=[0, 10, 20])
@@ -180,3 +284,52 @@ def test_a_belief_moves_and_is_then_weighed_by_what_is_seen():
     sensor = {"A": {"red": 0.2, "blue": 0.8}, "B": {"red": 0.6, "blue": 0.4}}
     beliefs = rl.filter_beliefs(mdp, sensor, [("go", "red")], prior=[0.8, 0.2])
     assert beliefs[1] == close(np.array([0.4 * 0.2, 0.6 * 0.6]) / 0.44)
+
+
+def slow_ring(n):
+    """State k pays k, and moves on with the chance 1/2. The last ends with the chance 1e-30."""
+    rows = [(k, "go", (k + move) % n, 0.5, k) for k in range(n) for move in (0, 1)]
+    return [*rows, (n - 1, "go", 0, 1e-30, 0, True)]
+
+
+def test_elimination_alone_finds_a_policys_values(monkeypatch):
+    monkeypatch.setattr("rlnotes.exact.evaluation.quick_solvers", lambda chain: [])
+    a, b = rl.evaluate_policy(ROUND, MIXED)
+    assert [a, b] == close([1.5 + 0.675 * b, 4.5 + 0.675 * a])
+
+
+@pytest.mark.parametrize("n", [3, 5_100])
+def test_episodes_too_long_for_anything_but_elimination(n):
+    """An episode makes 1e30 visits to each state, to many more digits than a float holds."""
+    mdp = model(*slow_ring(n), gamma=1)
+    assert rl.evaluate_policy(mdp) / 1e30 / sum(range(n)) == close([1] * n)
+    assert rl.discounted_visits(mdp) / 1e30 == close([1] * n)
+
+
+@pytest.mark.parametrize("n", [5, 400])
+def test_elimination_solves_the_rest_of_such_a_problem_too(n):
+    """Beside one very slow state, a walk goes up with the chance 0.6, and down with 0.3."""
+    P = 0.6 * np.eye(n, k=1) + 0.3 * np.eye(n, k=-1)
+    rows = [(s, "go", t, P[s, t], s) for s, t in np.argwhere(P).tolist()]
+    rows += [(s, "go", s, 1 - P[s].sum(), s, True) for s in range(n)]
+    rows += [(n, "go", n, 1, 0), (n, "go", n, 1e-30, 1, True)]
+    mdp = model(*rows, gamma=1, states=range(n + 1))
+    v, visits = rl.evaluate_policy(mdp)[:n], rl.discounted_visits(mdp)[:n]
+    assert v == close(np.arange(n) + P @ v) and visits == close(1 / (n + 1) + visits @ P)
+
+
+def test_the_head_start_on_a_long_corridor_is_already_the_answer():
+    """Cashing in pays 1, and the far end pays 2. Going on is right in the last 69 states."""
+    rows = [(s, "cash", s, 1, 1, True) for s in range(120)]
+    rows += [(s, "go", s + 1, 1, 0) for s in range(119)] + [(119, "go", 0, 1, 2, True)]
+    best = rl.solve(model(*rows, gamma=0.99))
+    assert best.iterations == 1 and best.policy.sum() == 69
+    assert best.v == close(np.maximum(1, 2 * 0.99 ** np.arange(120)[::-1]))
+
+
+def test_the_head_start_on_a_slippery_ring_is_already_the_answer():
+    """A move succeeds with the chance 0.8, and state 0 pays 1. The best way is the shorter."""
+    moves = [(s, a, (s + a) % 101, 0.8, int(s == 0)) for s in range(101) for a in (-1, 1)]
+    slips = [(s, a, s, 0.2, int(s == 0)) for s in range(101) for a in (-1, 1)]
+    best = rl.solve(model(*moves, *slips, states=range(101)))
+    assert best.iterations == 1 and best.policy[1:].tolist() == [0] * 50 + [1] * 50

@@ -14,6 +14,7 @@ from tools.mutants.slips import algorithm_slips, swapped
 
 ROOT = Path(__file__).resolve().parents[2]
 _NO_ALGORITHMS = {"envs", "deep", "display", "exercises"}
+_ALLOWANCES = {"rounding", "stalled", "self.error"}
 
 
 @dataclass(eq=False)
@@ -118,8 +119,10 @@ def _sites(nodes: Any, statement: Any = None) -> Iterator[tuple[ast.stmt, ast.AS
 
 
 def _is_plumbing(node: ast.AST) -> bool:
-    """Refusals and Ctrl-C are no part of an algorithm, and have tests of their own."""
+    """Refusals, Ctrl-C and allowances for rounding, which have tests of their own."""
     match node:
+        case ast.Assign([target]) | ast.AugAssign(target) if ast.unparse(target) in _ALLOWANCES:
+            return True
         case ast.Raise() | ast.Assert():
             return True
         case ast.If(body=body, orelse=[]) | ast.For(body=body):

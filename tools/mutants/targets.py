@@ -1,12 +1,11 @@
 """The functions that are the algorithms, by name, and the tests that must notice a slip in them."""
 
-TESTS = ["tests/by_hand"]
+TESTS = ["tests/by_hand", "tests/problems/test_chains.py"]
 
 FUNCTIONS = [
     "*_loop",
     # Acting, and step sizes
     "EpsilonGreedy.*",
-    "_epsilon_greedy_probability",
     "FixedPolicy.*",
     "OnPolicy.*",
     "OffPolicy.*",
@@ -64,4 +63,26 @@ FUNCTIONS = [
     "reinforce_variance",
     "policy_change",
     "_error_bound",
+    # Exact answers
+    "Backup.q",
+    "Backup.leak",
+    "Backup.rows",
+    "_averaged",
+    "optimality_operator",
+    "policy_operator",
+    "span_bounds",
+    "value_iteration",
+    "_centred",
+    "soft_value_iteration",
+    "Evaluated.improved",
+    "Rounds.improve",
+    "SweepModel.look_ahead",
+    "SweepModel.horizon",
+    "Elimination.*",
+    "eliminate",
+    "induced_chain",
+    "stationary_distributions",
+    "_irreducible_law",
+    "categorical_operator",
+    "projected_rows",
 ]
