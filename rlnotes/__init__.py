@@ -27,15 +27,16 @@ from rlnotes.display.explore import Slider, TextBox, explore
 from rlnotes.display.figures import show
 from rlnotes.display.source import show_source
 from rlnotes.exact.bellman import action_values, optimality_operator, policy_operator, span_bounds
-from rlnotes.exact.categorical import categorical_operator, categorical_projection
+from rlnotes.exact.categorical import (
+    categorical_operator,
+    categorical_projection,
+    return_distribution,
+)
 from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.exact.policy_iteration import policy_iteration
-from rlnotes.exact.return_distribution import return_distribution
-from rlnotes.exact.soft_value_iteration import soft_value_iteration
 from rlnotes.exact.solution import SoftSolution, Solution, SweepRun
-from rlnotes.exact.solve import solve
+from rlnotes.exact.solve import policy_iteration, solve
 from rlnotes.exact.sweeps import sweep_evaluation, sweep_policy_iteration, sweep_value_iteration
-from rlnotes.exact.value_iteration import value_iteration
+from rlnotes.exact.value_iteration import soft_value_iteration, value_iteration
 from rlnotes.exercises.check import check
 from rlnotes.linear.bases import Powers, TileCoding, state_aggregation
 from rlnotes.linear.exact import (

@@ -1,7 +1,6 @@
 """The one-step look-ahead that every exact method is built from, and the Bellman operators."""
 
 import contextlib
-import functools
 import weakref
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -48,7 +47,6 @@ class Backup(NamedTuple):
 
     @property
     def n_states(self) -> int:
-        """The number of states."""
         return self.onward.shape[1]
 
     @property
@@ -63,7 +61,6 @@ class Backup(NamedTuple):
 
     @property
     def can_end(self) -> Bools:
-        """Whether each pair may end the episode."""
         return self.ending > 0
 
     @property
@@ -115,7 +112,7 @@ class Backup(NamedTuple):
     def chain(self, table: Floats) -> "Backup":
         """The chain that an (S, A) table of probabilities leaves."""
         if self.is_small:
-            return self._reduced(functools.partial(_averaged, table))
+            return self._reduced(lambda part: _averaged(table, part))
         (s, a), n = np.nonzero(table), self.n_states
         mix = assembled(s, a * n + s, table[s, a], (n, len(self.reward)), dense=False)
         return self._reduced(lambda part: mix @ part)

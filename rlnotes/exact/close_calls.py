@@ -15,7 +15,7 @@ from rlnotes.exact import error_bounds, termination
 from rlnotes.exact.bellman import Backup
 from rlnotes.exact.error_bounds import AIM, PROMISE, UnverifiedError
 from rlnotes.exact.evaluation import bounded_value
-from rlnotes.exact.improvement import Evaluated, Rounds, UnboundedError
+from rlnotes.exact.improvement import Evaluated, Rounds, UnboundedError, chosen
 from rlnotes.problems.greedy import TIE_TOLERANCE
 from rlnotes.problems.mdp import MDP
 
@@ -27,16 +27,11 @@ def verified(rounds: Rounds, current: Evaluated) -> Evaluated:
     """``current``, which has stopped improving, or a better one. Either is shown to be optimal."""
     model = rounds.model
     for _ in range(_MOST_SECOND_LOOKS):
-        size = _scale(model, current)
-        policy, v, q = current.policy, current.v, current.q
-        if error_bounds.is_within(model, policy, v, q, current.size, AIM / 10 * size):
+        if _is_within(model, current, AIM / 10 * _scale(model, current)):
             return current
         if current.error is None:
-            current = rounds.improve(rounds.evaluate(policy))
-        if _has_no_rival(model, current):
-            return current
-        better = _second_look(rounds, current, _scale(model, current))
-        if better is None:
+            current = rounds.improve(rounds.evaluate(current.policy))
+        if _has_no_rival(model, current) or (better := _second_look(rounds, current)) is None:
             return current
         current = rounds.improve(rounds.evaluate(better))
     raise UnverifiedError("the best policy")
@@ -48,20 +43,40 @@ def _scale(model: Backup, current: Evaluated) -> Floats:
     return np.abs(current.v) + (usual or error_bounds.small_size(model.gross_reward))
 
 
+def _is_within(model: Backup, current: Evaluated, allowed: Floats) -> bool:
+    """Whether the values are provably within ``allowed`` of both the policy's and the optimum."""
+    policy, v, size = current.policy, current.v, current.size
+    rounding = error_bounds.rounding(model)
+    states, gain = np.arange(len(v)), current.q - v[:, None]
+    gain[states, policy] = np.abs(gain[states, policy])
+    s, a = np.nonzero(gain > -4 * rounding.max() * (size + np.abs(v)[:, None]))
+    rows = a * len(v) + s
+    slip = rounding[rows] * (size[s, a] + np.abs(v[s]))
+    most = np.maximum(gain[s, a] + slip, 0)
+    if model.gamma < 1 and most.max(initial=0) <= (1 - model.gamma) * allowed.min():
+        return True  # the potential is a constant
+    # If no gain exceeds a small share of its own step's reward, and the rewards have one sign,
+    # then no policy gains more than that share of its whole return.
+    rewards = model.reward[model.reward > -np.inf]
+    if rewards.min() < 0 < rewards.max():
+        return False
+    share = (allowed[v != 0] / np.abs(v[v != 0])).min(initial=AIM)
+    return bool((most <= share / 2 * np.abs(model.reward[rows])).all())
+
+
 def _has_no_rival(model: Backup, current: Evaluated) -> bool:
     """Whether every other action is worse, even if all the errors have flattered the policy."""
     if current.error is None:
         return False
     slip = model.table(error_bounds.rounding(model)) * current.size
-    unpaid = model._replace(reward=np.zeros_like(model.reward))
-    most = current.q + slip + unpaid.q(current.error)
+    most = current.q + slip + model.table(model.ahead(model.gamma * current.error))
     return not current.rivals(most > (current.v - current.error)[:, None]).any()
 
 
-def _second_look(rounds: Rounds, current: Evaluated, size: Floats) -> Ints | None:
+def _second_look(rounds: Rounds, current: Evaluated) -> Ints | None:
     """A policy that is better by more than a tie, if there is one."""
-    model, last = rounds.model, current
-    worthwhile = np.maximum(current.chosen(current.tie_width()), TIE_TOLERANCE * size)
+    model, last, size = rounds.model, current, _scale(rounds.model, current)
+    worthwhile = np.maximum(chosen(current.tie_width(), current.policy), TIE_TOLERANCE * size)
     for _ in range(_depth(model)):
         advantage, slip = error_bounds.fine_residuals(model, last.v)
         model = model.paying(advantage - slip)  # so that every gain found is a real one

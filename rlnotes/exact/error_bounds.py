@@ -9,7 +9,7 @@ from collections.abc import Callable
 import numpy as np
 
 from rlnotes.core.matrices import sums
-from rlnotes.core.types import Floats, Ints
+from rlnotes.core.types import Floats
 from rlnotes.exact.bellman import EPS, Backup
 
 AIM = 1e-9  # a method whose error is proved smaller than this share is not bettered
@@ -75,28 +75,3 @@ def horizons(chain: Backup, solver: Callable[[Floats], Floats]) -> Floats:
     if not (least > 0 and lengths.min() > 0):
         raise np.linalg.LinAlgError
     return lengths / least
-
-
-def is_within(
-    model: Backup, policy: Ints, v: Floats, q: Floats, size: Floats, allowed: Floats
-) -> bool:
-    """Whether ``v`` is provably within ``allowed`` of both the policy's values and the optimum.
-
-    ``q`` is its look-ahead, and ``size`` the gross size of that. It takes no further product.
-    """
-    states = np.arange(len(v))
-    gain = q - v[:, None]
-    gain[states, policy] = np.abs(gain[states, policy])
-    s, a = np.nonzero(gain > -4 * rounding(model).max() * (size + np.abs(v)[:, None]))
-    rows = a * len(v) + s
-    slip = rounding(model)[rows] * (size[s, a] + np.abs(v[s]))
-    most = np.maximum(gain[s, a] + slip, 0)
-    if model.gamma < 1 and most.max(initial=0) <= (1 - model.gamma) * allowed.min():
-        return True  # the potential is a constant
-    # If no gain exceeds a small share of its own step's reward, and the rewards have one sign,
-    # then no policy gains more than that share of its whole return.
-    rewards = model.reward[model.reward > -np.inf]
-    if rewards.min() < 0 < rewards.max():
-        return False
-    share = (allowed[v != 0] / np.abs(v[v != 0])).min(initial=AIM)
-    return bool((most <= share / 2 * np.abs(model.reward[rows])).all())

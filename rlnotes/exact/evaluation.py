@@ -23,11 +23,9 @@ _UNDERFLOW = float(np.finfo(np.float64).tiny) / EPS
 def evaluate_policy(mdp: MDP, policy: PolicyLike = None) -> Floats:
     """The value of ``policy`` in every state, shape (S,). See :ref:`accuracy`.
 
-    Args:
-        mdp: The problem.
-        policy: In any form that :func:`policy_table` takes. A chain needs none. Or an array of
-            many, as from :func:`repeat`: action indices as integers, (..., S), or probabilities,
-            (..., S, A). The values then have shape (..., S).
+    ``policy`` is in any form that :func:`policy_table` takes, and a chain needs none. Or it is an
+    array of many, as from :func:`repeat`: action indices as integers, (..., S), or probabilities,
+    (..., S, A). The values then have shape (..., S).
 
     Raises:
         ValueError: If γ = 1 and the policy is improper: from some state it never terminates. If
@@ -107,11 +105,9 @@ def bounded_value(
 ) -> tuple[Floats, Floats]:
     """The solution of v = r + γPv, and a bound on the error in each entry.
 
-    Args:
-        chain: The chain, whose episodes end if γ = 1.
-        guess: On a large chain, a good one saves time.
-        beside: The size of what the values will be added to, which makes small errors harmless.
-        quick: Whether to give up where only :class:`Elimination` could succeed.
+    If γ = 1, the chain's episodes must end. On a large chain, a good ``guess`` saves time.
+    ``beside`` is the size of what the values will be added to, which makes small errors harmless.
+    If ``quick``, it gives up where only :class:`Elimination` could succeed.
     """
 
     def within(share: float, v: Floats, error: Floats) -> bool:

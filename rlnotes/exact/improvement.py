@@ -51,10 +51,6 @@ class Evaluated(NamedTuple):
     size: Floats
     blur: Floats
 
-    def chosen(self, table: np.ndarray) -> np.ndarray:
-        """The policy's own entry in each row of an (S, A) table."""
-        return _entries(table, self.policy)
-
     def rivals(self, among: Bools) -> Bools:
         """The pairs in an (S, A) mask that are not the policy's own."""
         return among & (self.policy[:, None] != np.arange(among.shape[1]))
@@ -62,7 +58,7 @@ class Evaluated(NamedTuple):
     def tie_width(self) -> Floats:
         """How far each action may fall short of the best and still tie with it."""
         width = TIE_TOLERANCE * self.size + self.blur
-        return np.maximum(width, _entries(width, self.greedy)[:, None])
+        return np.maximum(width, chosen(width, self.greedy)[:, None])
 
     def best(self) -> Bools:
         """The actions that tie for the best."""
@@ -72,14 +68,15 @@ class Evaluated(NamedTuple):
         """The greedy policy, except that an action among the best is kept."""
         if np.array_equal(self.policy, self.greedy):
             return self.policy
-        return np.where(self.chosen(self.best()), self.policy, self.greedy)
+        return np.where(chosen(self.best(), self.policy), self.policy, self.greedy)
 
     def noise(self) -> Floats:
         """A generous bound on the error in each value, for when a false alarm would be fatal."""
-        return _NOISE * _entries(self.size, self.greedy) + 1e3 * _entries(self.blur, self.greedy)
+        return _NOISE * chosen(self.size, self.greedy) + 1e3 * chosen(self.blur, self.greedy)
 
 
-def _entries(table: np.ndarray, actions: Ints) -> np.ndarray:
+def chosen(table: np.ndarray, actions: Ints) -> np.ndarray:
+    """Each state's entry for its own action."""
     return table[np.arange(len(table)), actions]
 
 
@@ -93,28 +90,21 @@ class Rounds:
         self, mdp: MDP, model: Backup, *, beside: Floats | float = 0.0, quick: bool = False
     ) -> None:
         self.mdp, self.model, self._beside, self.quick = mdp, model, beside, quick
-        self._evaluated: set[int] = set()
-
-    @property
-    def evaluations(self) -> int:
-        """The number of policies evaluated so far."""
-        return len(self._evaluated)
+        self.evaluated: set[int] = set()  # the hash of each policy so far
 
     def evaluate(self, policy: Ints, guess: tuple[Floats, Floats] | None = None) -> Evaluated:
         """``policy`` evaluated. A ``guess`` at its values comes with their look-ahead."""
         model, rewards = self.model, self.model.reward[self.model.rows(policy)]
-        self._evaluated.add(hash(policy.tobytes()))
+        self.evaluated.add(hash(policy.tobytes()))
         guess = guess if model.n_states > MOST_INVERTED_STATES else None
-        if guess and _fits(guess[0], rewards, _entries(guess[1], policy) - guess[0]):
+        if guess and _fits(guess[0], rewards, chosen(guess[1], policy) - guess[0]):
             (v, q), error = guess, None
         else:
-            start = guess[0] if guess else None
-            v, error = bounded_value(
-                model.following(policy), start, beside=self._beside, quick=self.quick
-            )
+            chain, start = model.following(policy), guess[0] if guess else None
+            v, error = bounded_value(chain, start, beside=self._beside, quick=self.quick)
             q = model.q(v)
         size = model.gross_q(v, q)
-        blur = self._blur(policy, v, np.abs(_entries(q, policy) - v), size)
+        blur = self._blur(policy, v, np.abs(chosen(q, policy) - v), size)
         return Evaluated(policy, v, error, q, first_best(q), size, blur)
 
     def _blur(self, policy: Ints, v: Floats, residual: Floats, size: Floats) -> Floats:
@@ -122,17 +112,15 @@ class Rounds:
 
         A huge value blurs only the states that can lead to it.
         """
-        model, own = self.model, _entries(size, policy)
+        model, own = self.model, chosen(size, policy)
         rewards, gross = (r[model.rows(policy)] for r in (model.reward, model.gross_reward))
         missed = residual[residual > TIE_TOLERANCE * own].max(initial=0)
-        blur = np.broadcast_to(
-            missed and 4 * min(missed, _OWN_SCALE * small_size(gross)), size.shape
-        )
+        blur = missed and 4 * min(missed, _OWN_SCALE * small_size(gross))
         dwarfed = TIE_TOLERANCE * own[own > 0].min(initial=np.inf) < 4 * EPS * np.abs(v).max()
         if dwarfed and rewards.min() < 0 < rewards.max():
             uncancelled, _ = bounded_value(model.following(policy).paying(gross), quick=self.quick)
-            return blur + 4 * EPS * model.paying(np.zeros_like(model.reward)).q(uncancelled)
-        return blur
+            return blur + 4 * EPS * model.table(model.ahead(model.gamma * uncancelled))
+        return np.broadcast_to(blur, size.shape)
 
     def improve(
         self, current: Evaluated, step: Callable[[Evaluated], Ints] = Evaluated.improved
@@ -152,16 +140,16 @@ class Rounds:
     def hastened(self, current: Evaluated) -> Ints:
         """A step that sweeps on before it improves, once the rounds begin to drag."""
         model, policy = self.model, current.improved()
-        if self.evaluations < _PATIENT_ROUNDS or np.array_equal(policy, current.policy):
+        if len(self.evaluated) < _PATIENT_ROUNDS or np.array_equal(policy, current.policy):
             return policy
-        q, _ = settled_q(model, current.v, 2**self.evaluations)
-        swept = np.where(_entries(greedy_mask(q), policy), policy, first_best(q))
+        q, _ = settled_q(model, current.v, 2 ** len(self.evaluated))
+        swept = np.where(chosen(greedy_mask(q), policy), policy, first_best(q))
         return policy if model.gamma == 1 and termination.trapped(model, swept).any() else swept
 
     def made_proper(self, policy: Ints) -> Ints:
-        """``policy``, mended in the states from which it would never terminate."""
-        model, trapped = self.model, termination.trapped(self.model, policy)
-        if not trapped.any():
+        """``policy``, mended at γ = 1 in the states from which it would never terminate."""
+        model = self.model
+        if model.gamma < 1 or not (trapped := termination.trapped(model, policy)).any():
             return policy
         for s in np.flatnonzero(np.isinf(termination.steps_to_end(model, model.available)))[:1]:
             raise ValueError(
@@ -172,8 +160,7 @@ class Rounds:
 
     def _kept_proper(self, new: Ints, old: Evaluated) -> Ints:
         """Improving a proper policy gives an improper one only if it finds a loop that pays."""
-        mdp, model = self.mdp, self.model
-        trapped = termination.trapped(model, new)
+        model, trapped = self.model, termination.trapped(self.model, new)
         if not trapped.any():
             return new
         used, rows = new[:, None] == np.arange(old.q.shape[1]), model.rows(new)
@@ -182,7 +169,7 @@ class Rounds:
         pays = model.reward[rows] > TIE_TOLERANCE * model.gross_reward[rows]
         gains |= termination.can_circle(model, used & (model.table(model.reward) >= 0)) & pays
         for s in np.flatnonzero(gains)[:1]:
-            raise UnboundedError(mdp.states[s], mdp.actions[new[s]])
+            raise UnboundedError(self.mdp.states[s], self.mdp.actions[new[s]])
         return self.made_proper(np.where(trapped, old.policy, new))
 
 
@@ -191,12 +178,12 @@ def settled_q(model: Backup, v: Floats, max_sweeps: int) -> tuple[Floats, int]:
 
     News travels along a chain by one state a step, and sweeps are far cheaper than evaluations.
     """
-    states, q = np.arange(model.n_states), model.q(v)
+    q = model.q(v)
     policy, sweeps = q.argmax(axis=1), 0
     for sweeps in range(1, min(max_sweeps, model.n_states) + 1):
         q = model.q(q.max(axis=1))
         if sweeps % _SWEEPS_BETWEEN_LOOKS == 0:
-            if greedy_mask(q)[states, policy].all():
+            if chosen(greedy_mask(q), policy).all():
                 break
             policy = q.argmax(axis=1)
     return q, sweeps

@@ -1,6 +1,6 @@
-"""The exact solver to use when the method does not matter.
+"""Policy iteration, from a first policy to a verified answer, and ``solve``'s head start for it.
 
-Its head start is modified policy iteration, tuned for speed, and is only a guess. The sweeps use
+The head start is modified policy iteration, tuned for speed, and is only a guess. Its sweeps use
 each new value at once. NumPy cannot do that, so they are compiled.
 """
 
@@ -11,15 +11,18 @@ import numpy as np
 from rlnotes.core.compilation import compiled
 from rlnotes.core.matrices import Entries, Matrix
 from rlnotes.core.types import Floats, Ints
+from rlnotes.exact import termination
 from rlnotes.exact.bellman import EPS, OVERFLOW, Backup, backup, first_best, refusing_overflow
+from rlnotes.exact.close_calls import require_ending_is_best, verified
 from rlnotes.exact.error_bounds import UnverifiedError, usual_size
 from rlnotes.exact.evaluation import bounded_value
-from rlnotes.exact.improvement import settled_q
-from rlnotes.exact.policy_iteration import policy_iteration, policy_iteration_from
-from rlnotes.exact.solution import Solution
+from rlnotes.exact.improvement import Evaluated, Rounds, settled_q
+from rlnotes.exact.solution import Solution, solution
 from rlnotes.exact.termination import steps_to_end
-from rlnotes.problems.mdp import MDP
+from rlnotes.problems.mdp import MDP, require_mdp
+from rlnotes.problems.policies import PolicyLike, deterministic
 
+_SAFE_DISCOUNT = 1 - 1e-8
 _FEW_STATES = 100
 _MOST_ROUNDS = 500
 _SWEEPS_PER_BATCH = 4
@@ -37,15 +40,64 @@ _Layout = tuple[np.ndarray, np.ndarray, np.ndarray, Floats]
 
 
 @refusing_overflow()
+def policy_iteration(mdp: MDP, *, initial: PolicyLike = None) -> Solution:
+    """Solve ``mdp`` by policy iteration. See :ref:`accuracy`.
+
+    ``initial`` is the deterministic policy to begin with; by default, the best immediate reward.
+    At γ = 1 it is first mended if it would never terminate, or would take too long to.
+
+    Raises:
+        ValueError: If γ = 1 and no terminating policy is optimal: the value is unbounded, some
+            state cannot end its episode, or never ending pays more than ending. Or if the answer
+            cannot be verified.
+    """
+    greedy = require_mdp(mdp).mean_rewards.argmax(axis=1)
+    first = greedy if initial is None else deterministic("initial", mdp, initial)
+    return policy_iteration_from(mdp, first, hasty=False)
+
+
+def policy_iteration_from(
+    mdp: MDP, policy: Ints, guess: tuple[Floats, Floats] | None = None, *, hasty: bool = True
+) -> Solution:
+    """:func:`policy_iteration`, with any ``guess`` at the policy's values and their look-ahead.
+
+    If ``hasty``, it may sweep between evaluations, and so departs from the textbook's rounds.
+    """
+    rounds = Rounds(mdp, backup(mdp), quick=mdp.gamma > _SAFE_DISCOUNT)
+    policy = rounds.made_proper(policy)
+    step = rounds.hastened if hasty else Evaluated.improved
+    try:
+        last = verified(rounds, rounds.improve(rounds.evaluate(policy, guess), step))
+    except UnverifiedError:  # more often the start is at fault than the problem
+        rounds.quick = False
+        last = verified(rounds, rounds.improve(rounds.evaluate(_brisk_policy(rounds)), step))
+    best = last.best()
+    if mdp.gamma == 1:
+        require_ending_is_best(mdp, rounds.model, best, last)
+    best[np.arange(mdp.n_states), last.policy] = True
+    q, best = np.ascontiguousarray(last.q), np.ascontiguousarray(best)
+    return solution(mdp, last.v, q, last.policy, best, len(rounds.evaluated))
+
+
+def _brisk_policy(rounds: Rounds) -> Ints:
+    """A start in place of one that ends only by a fluke, such as walking away from the goal.
+
+    It is the best under a slight discount, with which every policy can be evaluated.
+    """
+    model = rounds.model
+    discounted = Rounds(rounds.mdp, model._replace(gamma=min(model.gamma, _SAFE_DISCOUNT)))
+    first = discounted.evaluate(termination.ending_policy(model, model.available))
+    return rounds.made_proper(discounted.improve(first, discounted.hastened).policy)
+
+
+@refusing_overflow()
 def solve(mdp: MDP) -> Solution:
     """The optimal values and an optimal policy of ``mdp``. See :ref:`accuracy`.
 
     Cheap rounds of modified policy iteration find a good policy, and :func:`policy_iteration`
     proves it optimal or improves it. See that function for what γ = 1 requires.
     """
-    model = backup(mdp)
-    guess = _head_start(model) if mdp.n_states > _FEW_STATES else None
-    if guess is None:
+    if (guess := _head_start(backup(mdp))) is None:
         return policy_iteration(mdp)
     policy, v, q = guess
     return policy_iteration_from(mdp, policy, (v, q))
@@ -54,12 +106,13 @@ def solve(mdp: MDP) -> Solution:
 def _head_start(model: Backup) -> _Guess | None:
     """A policy that is usually optimal, values that are usually its own, and their look-ahead.
 
-    There is none if the rewards differ so much in size that a guess would be mostly rounding, or
-    are so large that it might overflow where the answer does not.
+    A model with few states needs none. Nor is there one if the rewards are so large that it might
+    overflow where the answer does not, or differ so much in size that it would be mostly rounding.
     """
+    if model.n_states <= _FEW_STATES or model.gross_reward.max() > _LARGEST_REWARD:
+        return None
     best = np.abs(model.table(model.reward).max(axis=1))
-    largest = model.gross_reward.max()
-    if largest > _LARGEST_REWARD or (best.any() and best.max() > _WIDEST * usual_size(best)):
+    if best.any() and best.max() > _WIDEST * usual_size(best):
         return None
     endless = model.gamma < 1 and not model.can_end.any()
     return _without_ends(model) if endless else _with_ends(model)
@@ -67,8 +120,7 @@ def _head_start(model: Backup) -> _Guess | None:
 
 def _without_ends(model: Backup) -> _Guess:
     """Evaluate roughly while the policy changes, and to the last digit once it has stopped."""
-    v = np.zeros(model.n_states)
-    policy = first_best(model.table(model.reward))
+    policy, v = first_best(model.table(model.reward)), np.zeros(model.n_states)
     false_stops = 0
     for rounds in range(_MOST_ROUNDS):
         rows = model.rows(policy)
@@ -128,12 +180,10 @@ def _with_ends(model: Backup) -> _Guess:
         if change <= 2 * rounding or (settled and change > last_change / 2):
             return policy, v, model.q(v)
         rows, last_change = model.rows(policy), change
-        P = model.onward[rows]
+        P, r = model.onward[rows], model.reward[rows]
         rising = P @ states > states  # whether the next state tends to have a higher index
         order = np.concatenate([states[rising][::-1], states[~rising]])
-        _evaluation_sweeps(
-            Entries(P), model.reward[rows], model.gamma, v, order, 4 * _SWEEPS_PER_BATCH
-        )
+        _evaluation_sweeps(Entries(P), r, model.gamma, v, order, 4 * _SWEEPS_PER_BATCH)
     return first_best(settled_q(model, v, len(v))[0]), v, model.q(v)
 
 

@@ -13,6 +13,7 @@ from rlnotes.core.types import Floats, Label
 from rlnotes.exact.bellman import OVERFLOW, backup
 from rlnotes.exact.error_bounds import AIM, default_tolerance, small_size
 from rlnotes.exact.evaluation import chain_lengths, evaluate_policy
+from rlnotes.exact.improvement import chosen
 from rlnotes.exact.solution import SweepRun
 from rlnotes.exact.solve import solve
 from rlnotes.exact.termination import ending_policy, require_proper, trapped
@@ -27,6 +28,8 @@ _STOPPED_SHORT = (
     "episodes; lower theta, or use solve or evaluate_policy"
 )
 
+Order = Iterable[Label] | None
+
 
 class SweepModel:
     """An MDP that counts its look-aheads, keeps the iterates and stops a run that goes wrong.
@@ -36,7 +39,7 @@ class SweepModel:
         actions: The indices of the available actions, for each state.
     """
 
-    def __init__(self, mdp: MDP, order: Iterable[Label] | None, max_sweeps: int) -> None:
+    def __init__(self, mdp: MDP, order: Order, max_sweeps: int) -> None:
         self.mdp = require_mdp(mdp)
         self.order = _read_order(mdp, order)
         self.actions = [np.flatnonzero(row).tolist() for row in mdp.available]
@@ -72,8 +75,7 @@ class SweepModel:
         """For each state, the gain that rounding alone could show."""
         model = backup(self.mdp)
         q = model.q(v)
-        size = np.take_along_axis(model.gross_q(v, q), q.argmax(axis=1)[:, None], axis=1)
-        return TIE_TOLERANCE / 100 * size[:, 0]
+        return TIE_TOLERANCE / 100 * chosen(model.gross_q(v, q), q.argmax(axis=1))
 
     def least_change(self, v: Floats) -> float:
         """The change below which more sweeps would only chase rounding."""
@@ -86,8 +88,8 @@ class SweepModel:
                 f"the values have not settled after {self._max_sweeps:,} sweeps; raise theta or "
                 "max_sweeps, or use solve, which also says if there is no answer"
             )
-        if len(self._history) * len(v) > limits.SWEPT_VALUES:
-            raise ValueError("there are too many sweeps of too many states to record; use solve")
+        recorded = len(self._history) * len(v)
+        checks.at_most("sweeps times states to record", recorded, limits.SWEPT_VALUES, "use solve")
         self._history.append(v.copy())
         self._work.append(self._terms)
 
@@ -119,7 +121,7 @@ class SweepModel:
         )
 
 
-def _read_order(mdp: MDP, order: Iterable[Label] | None) -> list[int]:
+def _read_order(mdp: MDP, order: Order) -> list[int]:
     if order is None:
         return np.flatnonzero(~mdp.terminal).tolist()
     if not isinstance(order, Iterable):
@@ -127,9 +129,8 @@ def _read_order(mdp: MDP, order: Iterable[Label] | None) -> list[int]:
     indices = [mdp.states.index(label) for label in order]
     visits = np.bincount(indices, minlength=mdp.n_states)
     for s in np.flatnonzero((visits != 1) & ~mdp.terminal)[:1]:
-        raise ValueError(
-            f"order must list each state once, but has {mdp.states[s]!r} {visits[s]} times"
-        )
+        fault = f"has {mdp.states[s]!r} {visits[s]} times"
+        raise ValueError(f"order must list each state once, but {fault}")
     return [s for s in indices if not mdp.terminal[s]]
 
 
@@ -150,13 +151,12 @@ def sweep_evaluation(
     policy: PolicyLike = None,
     *,
     theta: float | None = None,
-    order: Iterable[Label] | None = None,
+    order: Order = None,
     max_sweeps: int = 10_000,
 ) -> SweepRun:
     """Evaluate ``policy`` by in-place sweeps, starting from V = 0.
 
     Args:
-        mdp: The problem.
         policy: In any form that :func:`policy_table` takes. At γ = 1 it must be proper.
         theta: Stop after a sweep that changes no value by this much. The *error* may be larger,
             and ``.error`` gives it. By default as :func:`value_iteration`'s ``tol``, and then a
@@ -198,7 +198,7 @@ def sweep_policy_iteration(
     initial: PolicyLike = None,
     *,
     theta: float | None = None,
-    order: Iterable[Label] | None = None,
+    order: Order = None,
     max_sweeps: int = 100_000,
 ) -> SweepRun:
     """Policy iteration with in-place sweeps, from the policy ``initial``, by default uniform.
@@ -232,11 +232,7 @@ def sweep_value_iteration_loop(model: SweepModel, v: Floats, theta: float) -> No
 
 
 def sweep_value_iteration(
-    mdp: MDP,
-    *,
-    theta: float | None = None,
-    order: Iterable[Label] | None = None,
-    max_sweeps: int = 10_000,
+    mdp: MDP, *, theta: float | None = None, order: Order = None, max_sweeps: int = 10_000
 ) -> SweepRun:
     """Value iteration with in-place sweeps. The options are those of :func:`sweep_evaluation`.
 

@@ -69,7 +69,6 @@ def _drop(kept: Bools, rows: Ints, entering: Entries) -> None:
         kept[rows] = False
         states = np.unique(rows % n)
         stranded = states[~kept.reshape(-1, n)[:, states].any(axis=0)]
-        rows = np.concatenate(
-            [rows, *(entering.columns[first[s] : first[s + 1]] for s in stranded)]
-        )
+        leading_there = [entering.columns[first[s] : first[s + 1]] for s in stranded]
+        rows = np.concatenate([rows, *leading_there])
         rows = rows[kept[rows]]

@@ -1,17 +1,20 @@
-"""Value iteration, with a stopping rule that bounds the error."""
+"""Value iteration, plain and soft, with stopping rules that bound the error."""
 
 import dataclasses
+from collections.abc import Callable
 
 import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.types import Floats, Ints
-from rlnotes.exact.bellman import EPS, backup, refusing_overflow
+from rlnotes.exact.bellman import EPS, Backup, backup, refusing_overflow
 from rlnotes.exact.error_bounds import default_tolerance
 from rlnotes.exact.improvement import settled_q
-from rlnotes.exact.policy_iteration import policy_iteration_from
-from rlnotes.exact.solution import Solution, solution
+from rlnotes.exact.solution import SoftSolution, Solution, solution
+from rlnotes.exact.solve import policy_iteration_from
+from rlnotes.problems.fitted_mdp import reported
 from rlnotes.problems.mdp import MDP
+from rlnotes.problems.policies import softmax_policy
 
 _UNDISCOUNTED_SWEEPS = 1_000
 
@@ -25,7 +28,6 @@ def value_iteration(mdp: MDP, *, tol: float | None = None, max_sweeps: int = 100
     nothing, so the sweeps only propose a policy, and :func:`policy_iteration` finishes.
 
     Args:
-        mdp: The problem.
         tol: The largest error allowed. By default 1e-8, times the usual size of a reward if
             that is under 1. If rounding puts the default out of reach, policy iteration finishes.
         max_sweeps: The number of sweeps after which to give up with an error.
@@ -37,10 +39,10 @@ def value_iteration(mdp: MDP, *, tol: float | None = None, max_sweeps: int = 100
         return _undiscounted(mdp, wanted, max_sweeps)
 
     horizon = mdp.gamma / (1 - mdp.gamma)
-    ends = model.can_end.any()
+    ends, look_ahead = model.can_end.any(), _look_ahead(model)
     v, width = np.zeros(mdp.n_states), np.inf
     for sweep in range(1, max_sweeps + 1):
-        q = model.q(v)
+        q = look_ahead(v)
         v, change = (v_next := q.max(axis=1)), v_next - v
         # Both v* and the greedy policy's value lie between v + low and v + high. The end of
         # an episode is one more state, whose value never changes.
@@ -66,6 +68,19 @@ def value_iteration(mdp: MDP, *, tol: float | None = None, max_sweeps: int = 100
     )
 
 
+def _look_ahead(model: Backup) -> Callable[[Floats], Floats]:
+    """``model.q``. If a small model's rows are all short, padding them to one length is quicker."""
+    P, longest = model.moves, np.diff(model.moves.starts).max()
+    room = min(2 * len(P.values), model.onward.size // 10) if model.is_small else 0
+    if not 0 < longest * len(model.reward) <= room:
+        return model.q
+    places = P.starts[:-1] + np.arange(longest)[:, None]
+    columns = P.columns.take(places, mode="clip")
+    weights = P.values.take(places, mode="clip") * (places < P.starts[1:])
+    r, gamma = model.reward, model.gamma
+    return lambda v: model.table(r + (weights * (gamma * v).take(columns)).sum(axis=0))
+
+
 def _centred(mdp: MDP, q: Floats, low: float, high: float, rounding: float, n: int) -> Solution:
     model, policy = backup(mdp), q.argmax(axis=1)
     optimal = q >= q.max(axis=1, keepdims=True) - (high - low + 2 * rounding)
@@ -76,9 +91,9 @@ def _centred(mdp: MDP, q: Floats, low: float, high: float, rounding: float, n: i
 
 def _undiscounted(mdp: MDP, tol: float, max_sweeps: int) -> Solution:
     model, v = backup(mdp), np.zeros(mdp.n_states)
-    sweeps, change = 0, np.inf
+    look_ahead, sweeps, change = _look_ahead(model), 0, np.inf
     while change > tol and sweeps < min(max_sweeps, _UNDISCOUNTED_SWEEPS):
-        q = model.q(v)
+        q = look_ahead(v)
         v, change = (v_next := q.max(axis=1)), np.abs(v_next - v).max()
         sweeps += 1
     if sweeps == _UNDISCOUNTED_SWEEPS:
@@ -89,3 +104,40 @@ def _undiscounted(mdp: MDP, tol: float, max_sweeps: int) -> Solution:
 
 def _finished(mdp: MDP, policy: Ints, sweeps: int) -> Solution:
     return dataclasses.replace(policy_iteration_from(mdp, policy), iterations=sweeps)
+
+
+@refusing_overflow()
+def soft_value_iteration(
+    mdp: MDP, *, tau: float, tol: float | None = None, max_sweeps: int = 100_000
+) -> SoftSolution:
+    """Maximise the discounted sum of the rewards and of ``tau`` times the policy's entropy.
+
+    Args:
+        mdp: The problem, with γ < 1. Only an outcome that terminates stops the bonus.
+        tau: The temperature, in the units of the rewards.
+        tol: The largest error allowed in ``v`` and ``q``, unless a state's own rounding error is
+            larger. By default 1e-8, or less in proportion if the rewards and ``tau`` are small.
+        max_sweeps: The number of sweeps after which to give up with an error.
+    """
+    tau = checks.positive("tau", tau)
+    tol = default_tolerance(backup(mdp), tau) if tol is None else checks.positive("tol", tol)
+    max_sweeps = checks.count("max_sweeps", max_sweeps)
+    if mdp.gamma == 1:
+        raise ValueError("at gamma = 1 the entropy bonus can add up without limit; lower gamma")
+    v, o = np.zeros(mdp.n_states), mdp.outcomes
+    for sweep in range(1, max_sweeps + 1):
+        # action_values would take a free loop for an end, but here it earns a bonus.
+        onward = o.probability * ~o.terminated * v[o.next_state]
+        q = mdp.mean_rewards + mdp.gamma * o.per_pair(onward, mdp.shape)
+        best = q.max(axis=1)  # taken out first, so that no exponential overflows
+        soft = best + tau * np.logaddexp.reduce((q - best[:, None]) / tau, axis=1)
+        v_next = np.where(mdp.listed_ends, best, soft)  # an end offers no choice, so no bonus
+        v, change = v_next, np.abs(v_next - v)
+        # A huge value may go on changing in its last digit, which excuses no other state.
+        error = change[change > 8 * EPS * np.abs(v)].max(initial=0) * mdp.gamma / (1 - mdp.gamma)
+        if error <= tol:
+            policy = softmax_policy(q, tau)
+            return SoftSolution(reported(mdp, v), reported(mdp, q), policy, sweep, mdp=mdp)
+    raise ValueError(
+        f"after {max_sweeps:,} sweeps the error may still be {error:.3g}; raise max_sweeps or tol"
+    )

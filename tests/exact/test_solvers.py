@@ -327,3 +327,17 @@ def test_a_long_costly_walk_is_searched_for_loops_in_one_pass(monkeypatch):
     rows = [(s, a, max(s + d, 0), 0.5, -1) for s in range(n) for a in "ab" for d in (-1, 1)]
     best = rl.solve(rl.MDP.from_transitions(rows, gamma=1, terminal=[n]))
     assert best.v[0] == pytest.approx(-n * (n + 1)) and len(passes) <= 2
+
+
+@pytest.mark.parametrize("gamma", [0.9, 1])
+def test_value_iteration_on_short_rows_of_uneven_length(gamma):
+    """Pairs have no, one, two or three next states, and the very last has none."""
+    n, rng, rows = 60, np.random.default_rng(0), []
+    for s in range(n):
+        for a, k in enumerate([3, 3, rng.integers(3)]):
+            if k or s % 2:
+                rows += [(s, a, t, 1 / (k + 1), rng.normal()) for t in [*rng.choice(n, k), n]]
+    mdp = rl.MDP.from_transitions(rows, gamma=gamma, terminal=[n], states=range(n + 1))
+    found = rl.value_iteration(mdp)
+    assert found.q == pytest.approx(rl.policy_iteration(mdp).q, abs=1e-8)
+    assert found.iterations < 100
