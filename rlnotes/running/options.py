@@ -35,7 +35,7 @@ class Options:
 
 
 def _named(names: str) -> dict[str, Any]:
-    return {name: getattr(Options, name) for name in names.split()}
+    return {name: default for name, default in vars(Options()).items() if name in names.split()}
 
 
 SAMPLING = _named("episodes steps max_steps rng")

@@ -103,7 +103,8 @@ def default_limit(problem: Any, episodes: int, learning: bool) -> TimeLimit:
     Monte Carlo method mend it. Where every move is certain a circle shows itself, since it
     meets nothing new. Elsewhere it may be mere luck, so only a few episodes are pardoned.
     """
-    quiet, wait = horizon(problem.gamma), LONG_WAIT if is_ours(problem.simulator) else SHORT_WAIT
+    wait = LONG_WAIT if isinstance(problem, MDP) or is_ours(problem.simulator) else SHORT_WAIT
+    quiet = horizon(problem.gamma)
     if learning and _may_be_certain(problem):
         quiet = min(quiet, _CIRCLING)
     most = SHORT_WAIT if learning else wait
@@ -119,5 +120,6 @@ def _may_be_certain(problem: Any) -> bool:
     """With no table to tell from, :class:`WatchForChance` finds out."""
     if isinstance(problem, Guard):
         return not isinstance(problem, RealValued)
-    tables = [problem] if isinstance(problem, MDP) else [problem.before, problem.after]
-    return all(len(mdp.outcomes.state) == np.count_nonzero(mdp.available) for mdp in tables)
+    if isinstance(problem, MDP):
+        return len(problem.outcomes.state) == np.count_nonzero(problem.available)
+    return _may_be_certain(problem.before) and _may_be_certain(problem.after)

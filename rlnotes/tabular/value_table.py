@@ -1,5 +1,6 @@
 """A table of values as a learner's estimate: how it begins, and what is reported of it."""
 
+import math
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -34,7 +35,7 @@ class ValueTable:
         if pairs:
             heeding(problem, self.array)
         self.hidden: Bools | None = None
-        self.usable: Any = True
+        self.usable: Bools | None = None
         self.overflow_advice = "check the update and the rewards' scale"
 
     def arguments(self, env: Monitor) -> dict[str, Any]:
@@ -54,14 +55,15 @@ class ValueTable:
     def result(self, setup: Setup) -> PredictionRun | ControlRun:
         table, records = self.array, setup.records()
         history = records["history"] = records["history"].reshape(-1, *table.shape)
-        live = self.problem.available if self.pairs else np.ones(len(table), dtype=bool)
+        live = self.problem.available if self.pairs else np.True_
         if self.hidden is not None:
             table[self.hidden], history[:, self.hidden] = 0, 0
         if self.pairs and getattr(self.problem, "masks", None):
             table[~live], history[:, ~live] = -np.inf, -np.inf
-        if not np.isfinite(table[live]).all():
+        if np.count_nonzero(live & ~np.isfinite(table)):
             raise ValueError(f"the estimates overflowed: {self.overflow_advice}")
-        estimated = (with_data(setup, self.pairs, table) & self.usable) | self.supplied
+        met = with_data(setup, self.pairs, table)
+        estimated = self.supplied | (met if self.usable is None else met & self.usable)
         estimated[setup.ends()] = True
         shown = table if setup.keeps_guess else with_gaps(table, live & ~estimated)
         if self.pairs:
@@ -100,7 +102,9 @@ def initial_values(problem: Problem, initial: Any, pairs: bool) -> tuple[Floats,
     """The first table, with ``-inf`` where unavailable, and the entries given their own values."""
     shape = problem.shape if pairs else (problem.n_states,)
     values, supplied = np.zeros(shape), np.zeros(shape, dtype=bool)
-    if initial is not None:
+    if isinstance(initial, float) and math.isfinite(initial):  # a search is too short for the rest
+        values[~problem.terminal] = initial
+    elif initial is not None:
         initial = frames.by_label("initial", initial, problem.states)
         initial = frames.in_order("initial", initial, problem.states, problem.actions)
         if isinstance(initial, Mapping):
