@@ -114,7 +114,8 @@ def initial_values(problem: Problem, initial: Any, pairs: bool) -> tuple[Floats,
         else:
             given = checks.masked_floats("initial", initial)  # perhaps an earlier run's result
             if given.shape not in ((), shape):
-                raise ValueError(f"initial must be a number or of shape {shape}, not {given.shape}")
+                wanted = f"be a number or have shape {shape}"
+                raise ValueError(f"initial must {wanted}, not {given.shape}")
             values[...], supplied[...] = given.filled(0), given.ndim and ~np.ma.getmask(given)
         values[problem.terminal] = 0
         checks.finite_floats("initial", values[problem.available] if pairs else values)
