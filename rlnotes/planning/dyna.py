@@ -120,12 +120,12 @@ def dyna_q(
 ) -> ControlRun:
     """Q-learning, with further updates on steps drawn from a learned model.
 
+    Only real steps are asked of ``env``, and only they are counted. See :ref:`learner-options`.
+
     Args:
-        env: An MDP, or your own :class:`Environment`. Only real steps are asked of it.
         planning_steps: The simulated updates after each real step. With 0 this is Q-learning.
         model: ``"counts"`` draws outcomes as often as they were seen. ``"last"`` keeps only each
             pair's latest outcome: it follows a change at once, but is wrong if there is chance.
-        **options: See :ref:`learner-options`. Budgets and records count real steps only.
     """
     n = checks.count("planning_steps", planning_steps, 0, limits.PLANNING_STEPS)
     setup = control(env, **options)
@@ -202,7 +202,6 @@ class PairQueue(NamedTuple):
         return divmod(i - n_pairs, self.n_actions)
 
     def set_priority(self, s: int, a: int, priority: float) -> None:
-        """Replace the priority of a pair."""
         i = len(self.priorities) // 2 + s * self.n_actions + a
         self.priorities[i] = priority
         while i > 1:
@@ -258,13 +257,9 @@ def prioritized_sweeping(
 ) -> ControlRun:
     """Learn a model, and update the pairs whose error under it is largest.
 
-    Args:
-        env: An MDP, or your own :class:`Environment`. Only real steps are asked of it.
-        planning_steps: The most updates after each real step. There are no others.
-        threshold: Errors of at most this size are left alone.
-        model: As in :func:`dyna_q`.
-        alpha: The step size. A target is a mean over the model's outcomes, so 1 is safe.
-        **options: See :ref:`learner-options`.
+    After each real step come at most ``planning_steps`` updates, and there are no others. Errors
+    no larger than ``threshold`` are left alone. A target is a mean over the model's outcomes, so an
+    ``alpha`` of 1 is safe. The other arguments are those of :func:`dyna_q`.
     """
     n = checks.count("planning_steps", planning_steps, 1, limits.PLANNING_STEPS)
     setup, threshold = control(env, **options), checks.non_negative("threshold", threshold)

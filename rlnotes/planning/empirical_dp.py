@@ -41,12 +41,7 @@ class EmpiricalRun(ControlRun):
 
 @compilable
 class GenerativeModel(NamedTuple):
-    """What a sampled backup needs to know.
-
-    Attributes:
-        states: The states that are not terminal.
-        pairs: A row ``(s, a)`` for each action that is available in one of those.
-    """
+    """A simulator, its ``states`` that are not terminal, and their available ``pairs`` (s, a)."""
 
     inner: Any
     gamma: float
@@ -55,7 +50,6 @@ class GenerativeModel(NamedTuple):
     pairs: Ints
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        """Draw one outcome of taking ``a`` in ``s``."""
         stopping.heed()
         return self.inner.step(s, a, rng)
 
@@ -242,7 +236,6 @@ def fitted_value_iteration(
             make up to 10⁷ draws in all.
         iterations: The number of fits, starting from weights of 0.
         record_at: The iterations after which to keep the weights; by default 1, 2, 3, ...
-        rng: A seed or a Generator.
     """
     require_members(env)
     if not is_continuous(env) or not (hasattr(env, "gamma") and hasattr(env, "step")):

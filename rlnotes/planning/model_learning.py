@@ -1,7 +1,7 @@
 """Learn a model by counting transitions: along a path, or equally often from every pair."""
 
 from dataclasses import field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -23,16 +23,10 @@ from rlnotes.running.results import Result, Rows
 from rlnotes.running.schedules import STEPS
 from rlnotes.running.setup import Setup
 from rlnotes.running.stacking import SHARED
-from rlnotes.tabular.support import (
-    STRAY,
-    has_few_strays,
-    informative,
-    supported,
-    unknown_future,
-    with_known_outcomes,
-)
+from rlnotes.tabular import support
 from rlnotes.tabular.value_table import control
 
+_Model = TypeVar("_Model", bound=MDP)
 NONE = -1
 OUTCOMES, STATES = 0, 1  # positions in ``sizes``
 
@@ -100,7 +94,6 @@ class TableModel(NamedTuple):
         return random_at_least(self.visits[s], 1, rng)
 
     def forget_pair(self, s: int, a: int) -> None:
-        """Set the counts of a pair's outcomes to 0."""
         self.visits[s, a], i = 0, self.first_from[s, a]
         while i != NONE:
             self.counts[i], self.reward[i] = 0, 0.0
@@ -185,13 +178,9 @@ def learn_model(
     the state is given the worst mean reward at every step to come, and the values that rest on it
     have :ref:`no data <no-data>`. If that happens again and again, the data are refused.
 
-    Args:
-        env: An MDP, or your own :class:`Environment`.
-        behaviour: The policy to follow; by default uniform over the available actions.
-        untried: A guess at the value of a pair that was never tried, which then stays available:
-            it pays this and ends the episode, and every step counts. A high value makes a planner
-            seek the unknown.
-        **options: See :ref:`learner-options`.
+    ``untried`` is a guess at the value of a pair that was never tried, which then stays available:
+    it pays this and ends the episode, and every step counts. A high value makes a planner seek the
+    unknown. By default ``behaviour`` is uniform. See :ref:`learner-options`.
     """
     problem = as_problem(env)
     guess = None if untried is None else checks.number("untried", untried)
@@ -199,7 +188,9 @@ def learn_model(
     setup = control(problem, behaviour=behaviour, **options)
     model, starts = table_model(setup), np.zeros(problem.n_states, dtype=np.int64)
     setup.call(learn_model_loop, model=model, starts=starts)
-    seen = _counted_outcomes(model)
+    columns = model.state, model.action, model.next_state, model.counts, model.reward
+    # Counts stand in place of probabilities, until they are divided by their totals.
+    seen = Outcomes._make(each[: model.sizes[OUTCOMES]] for each in (*columns, model.terminated))
     known = problem.available.copy()
     if guess is None:
         seen, known = _kept_to_data(seen, problem)
@@ -214,17 +205,11 @@ def learn_model(
         horizon = longest if problem.gamma == 1 else 1 / (1 - problem.gamma)
         worst = seen.per_pair(seen.probability * seen.reward, problem.shape).min(initial=0)
         worth[seen.next_state[~seen.terminated & ~ends[seen.next_state]]] = worst * horizon
-        if starts[unknown].sum() <= STRAY * starts.sum():
+        if starts[unknown].sum() <= support.STRAY * starts.sum():
             starts[unknown] = 0
     s, a = np.nonzero(blank)
-    mdp = FittedMDP(
-        seen.joined(Outcomes(s, a, s, np.ones(len(s)), worth[s], np.ones(len(s), dtype=bool))),
-        problem.states,
-        problem.actions,
-        gamma=problem.gamma,
-        start=starts / starts.sum(),
-        terminal=problem.terminal,
-    )
+    guesses = Outcomes(s, a, s, np.ones(len(s)), worth[s], np.ones(len(s), dtype=bool))
+    mdp = _like(problem, seen.joined(guesses), starts / starts.sum(), FittedMDP)
     mdp.known = known
     return LearnedModel(mdp, model.visits, problem.states, problem.actions)
 
@@ -232,43 +217,30 @@ def learn_model(
 def _kept_to_data(seen: Outcomes, problem: Problem) -> tuple[Outcomes, Bools]:
     """The outcomes of the pairs that the model offers, and which of those pairs have values."""
     shape, gamma = problem.shape, problem.gamma
-    kept = seen.select(with_known_outcomes(seen, shape, gamma))
-    cut = ~informative(seen, gamma)
+    kept = seen.select(support.with_known_outcomes(seen, shape, gamma))
+    cut = ~support.informative(seen, gamma)
     cuts, counts = (seen.per_pair(n, shape) for n in (seen.probability * cut, seen.probability))
-    known = supported(kept, shape, gamma, followed=cuts != 1)  # a planner can go round a stray
+    known = support.supported(kept, shape, gamma, followed=cuts != 1)  # a plan can avoid a stray
     doubtful = not known.any() or (~known & (cuts > 1) & (cuts < counts)).any()
-    if doubtful and not has_few_strays(seen, gamma):
-        raise unknown_future(seen, problem.states, "give untried= a guess at its value")
+    if doubtful and not support.has_few_strays(seen, gamma):
+        raise support.unknown_future(seen, problem.states, "give untried= a guess at its value")
     return kept, known
-
-
-def _counted_outcomes(model: TableModel) -> Outcomes:
-    """What was seen, with counts in place of probabilities."""
-    used = slice(model.sizes[OUTCOMES])
-    columns = model.state, model.action, model.next_state, model.counts, model.reward
-    return Outcomes._make(column[used] for column in (*columns, model.terminated))
 
 
 def sampled_model(mdp: MDP, samples: int, *, rng: Seed = None) -> MDP:
     """Try every available pair ``samples`` times, and return the MDP of the observed frequencies.
 
-    Only the counts are drawn, so a billion samples take no longer than ten. To learn from a path,
-    or from your own class, use :func:`learn_model`.
-
-    Args:
-        mdp: The true problem. The result keeps its labels, discount, start and terminal states.
-        samples: How many outcomes to draw for each pair.
-        rng: A seed or a Generator.
+    It keeps the labels, discount, start and terminal states. Only the counts are drawn, so a
+    billion samples take no longer than ten. For a path, or your own class, use :func:`learn_model`.
     """
     o = require_mdp(mdp).outcomes
     samples, generator = checks.count("samples", samples), checks.generator(rng)
     next_pair = np.flatnonzero(np.diff(o.state * mdp.n_actions + o.action)) + 1
     counts = [generator.multinomial(samples, law) for law in np.split(o.probability, next_pair)]
-    return MDP(
-        o._replace(probability=np.concatenate(counts) / samples),
-        mdp.states,
-        mdp.actions,
-        gamma=mdp.gamma,
-        start=mdp.start,
-        terminal=mdp.terminal,
-    )
+    return _like(mdp, o._replace(probability=np.concatenate(counts) / samples), mdp.start, MDP)
+
+
+def _like(problem: Problem, outcomes: Outcomes, start: Floats, kind: type[_Model]) -> _Model:
+    """A model with the labels, the discount and the terminal states of ``problem``."""
+    labels = problem.states, problem.actions
+    return kind(outcomes, *labels, gamma=problem.gamma, start=start, terminal=problem.terminal)

@@ -26,7 +26,7 @@ from rlnotes.running.time_limit import DEFAULT_MAX_STEPS, horizon
 from rlnotes.tabular.value_table import control, prediction
 
 _NEGLIGIBLE_DISCOUNT = 1e-4
-SEARCH = {"max_steps": None, "rng": None}
+_OPTIONS = {"max_steps": None, "rng": None}
 ROOT, NO_NODE = 0, -1
 _LOWEST, _HIGHEST = 0, 1  # positions in ``return_range``
 _UNTRIED = 1e300  # above any score, yet finite, so that the test for a tie can subtract from it
@@ -68,7 +68,6 @@ class StartingFrom(NamedTuple):
     root: int
 
     def reset(self, rng: Rng) -> int:
-        """Go back to the root."""
         self.inner.reset(rng)  # a reader's class may set itself up there
         return self.root
 
@@ -78,7 +77,7 @@ class StartingFrom(NamedTuple):
         return s_next, r, terminated, False
 
 
-def starting_from(problem: Problem, state: Label) -> StartingFrom:
+def _starting_from(problem: Problem, state: Label) -> StartingFrom:
     """``problem``'s simulator, rooted at the state with this label."""
     root = problem.states.index(state)
     if problem.terminal[root]:
@@ -86,27 +85,26 @@ def starting_from(problem: Problem, state: Label) -> StartingFrom:
     return StartingFrom(problem.simulator, root)
 
 
-def length(gamma: float, simulations: int, max_steps: int | None) -> dict[str, Any]:
+def _length(gamma: float, simulations: int, max_steps: int | None) -> dict[str, Any]:
     """A search's length as a learner's options. By default it looks as far as the discount does."""
     if max_steps is None and (far := horizon(gamma, _NEGLIGIBLE_DISCOUNT)) <= DEFAULT_MAX_STEPS:
         max_steps = far
     return {"episodes": checks.count("simulations", simulations), "max_steps": max_steps}
 
 
-def tried_only(q: Floats, visits: Ints) -> Floats:
+def _tried_only(q: Floats, visits: Ints) -> Floats:
     """``q`` with a gap for each available action that has no visit."""
     return with_gaps(q, (visits == 0) & (q != -np.inf))
 
 
-def findings(setup: Setup, q: Floats, visits: Ints) -> Search:
+def _findings(setup: Setup, q: Floats, visits: Ints) -> Search:
     """What the root's estimates and visits say."""
     if not np.isfinite(q[visits > 0]).all():
         raise ValueError("the estimates overflowed: check the rewards' scale")
     action, records = greedy_action(np.where(visits > 0, q, -np.inf), setup.rng), setup.records()
     steps, cut = int(records["lengths"].sum()), int(records["truncated"].sum())
-    return Search(
-        action, tried_only(q.copy(), visits), visits.copy(), steps, cut, setup.problem.actions
-    )
+    shown = _tried_only(q.copy(), visits)
+    return Search(action, shown, visits.copy(), steps, cut, setup.problem.actions)
 
 
 @compiled
@@ -126,7 +124,7 @@ def td_search_loop(
 
 
 @takes(
-    SEARCH,
+    _OPTIONS,
     alpha=decay(power=0.7),
     epsilon=decay(0.5, power=0.75, rate=0.0015, by="episode"),
     initial=0.0,
@@ -143,10 +141,10 @@ def td_search(model: Environment, state: Label, *, simulations: int, **options: 
     arguments and ``max_steps`` are those of :func:`mcts`; for the rest see :ref:`learner-options`.
     """
     problem = as_sample_model(model)
-    rooted, visits = starting_from(problem, state), np.zeros(problem.shape, dtype=np.int64)
-    setup = control(problem, **options | length(problem.gamma, simulations, options["max_steps"]))
+    rooted, visits = _starting_from(problem, state), np.zeros(problem.shape, dtype=np.int64)
+    setup = control(problem, **options | _length(problem.gamma, simulations, options["max_steps"]))
     setup.call(td_search_loop, model=setup.env._replace(inner=rooted), visits=visits)
-    return findings(setup, setup.estimate.array[rooted.root], visits[rooted.root])
+    return _findings(setup, setup.estimate.array[rooted.root], visits[rooted.root])
 
 
 class Nodes(NamedTuple):
@@ -226,7 +224,7 @@ class GrowingTree(NamedTuple):
         self.return_range[_HIGHEST] = max(self.return_range[_HIGHEST], G)
 
 
-def growing_tree(available: Bools, root: int, simulations: int, exploration: float) -> GrowingTree:
+def _growing_tree(available: Bools, root: int, simulations: int, exploration: float) -> GrowingTree:
     """A lone root, with room for the node that each simulation may add."""
     room, n_actions = shape = simulations + 1, available.shape[1]
     most = limits.DENSE_ENTRIES // n_actions - 1
@@ -265,7 +263,7 @@ def mcts_loop(model: Monitor, tree: GrowingTree, rollout: Actor, v: Floats, rng:
             tree.add_return(node, a, G)
 
 
-@takes(SEARCH)
+@takes(_OPTIONS)
 def mcts(
     model: Environment,
     state: Label,
@@ -292,12 +290,11 @@ def mcts(
             or as in :ref:`learner-options` if that takes over 10,000 steps. A time limit of the
             model's own is ignored.
         cut_values: What the state at a cut is taken to be worth: a number, an array, or a dict.
-        rng: A seed or a Generator.
     """
     problem, exploration = as_sample_model(model), checks.non_negative("exploration", exploration)
-    rooted = starting_from(problem, state)
-    options |= length(problem.gamma, simulations, options["max_steps"])
-    tree = growing_tree(problem.available, rooted.root, options["episodes"], exploration)
+    rooted = _starting_from(problem, state)
+    options |= _length(problem.gamma, simulations, options["max_steps"])
+    tree = _growing_tree(problem.available, rooted.root, options["episodes"], exploration)
     rollout = uniform_policy(problem) if rollout is None else rollout
     try:
         setup = prediction(problem, rollout, initial=cut_values, **options)
@@ -307,5 +304,5 @@ def mcts(
     used = slice(tree.size[0])
     q = np.where(problem.available[tree.state[used]], tree.q[used], -np.inf)
     columns = (column[used].copy() for column in (tree.state, tree.parent, tree.via, tree.visits))
-    nodes = Nodes._make([*columns, tried_only(q, tree.visits[used])])
-    return TreeSearch(nodes=nodes, **vars(findings(setup, q[ROOT], tree.visits[ROOT])))
+    nodes = Nodes._make([*columns, _tried_only(q, tree.visits[used])])
+    return TreeSearch(nodes=nodes, **vars(_findings(setup, q[ROOT], tree.visits[ROOT])))
