@@ -60,7 +60,7 @@ def policy_gradient(mdp: MDP, theta: ArrayLike, features: FeaturesLike = None) -
     require_few_steps(visits.sum(), "the gradient")
     places, values = layout.entries()
     terms = (visits[:, None] * policy * advantage)[..., None] * values
-    return layout.shown(np.bincount(places.ravel(), terms.ravel(), math.prod(layout.shape)))
+    return layout.shown(np.bincount(places.ravel(), terms.ravel(), layout.size))
 
 
 @refusing_overflow()
@@ -99,7 +99,7 @@ def reinforce_variance(
     net = r - (b - v)[o.state]
     gg = after(summed(r**2, twice), twice)
     (places, values), variances = layout.entries(), []
-    for i in range(math.prod(layout.shape)):
+    for i in range(layout.size):
         feature = (values * (places == i)).sum(axis=-1)
         score = (feature - (policy * feature).sum(axis=1, keepdims=True))[o.state, o.action]
         mean = summed(score * net, once)
@@ -115,7 +115,7 @@ def _layout(mdp: MDP, features: FeaturesLike) -> Layout:
 
 
 def _policy(layout: Layout, theta: ArrayLike) -> Floats:
-    preferences = layout.values("theta", layout.shown(layout.vector("theta", theta)))
+    preferences = layout.values(layout.vector("theta", theta))
     checks.finite_floats("the preferences", preferences[layout.available])
     return softmax_policy(preferences, tau=1)
 
@@ -161,13 +161,9 @@ def policy_change(mdp: MDP, old: PolicyLike, new: PolicyLike) -> PolicyChange:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         surprise = np.where(before > 0, before * np.log(before / after), 0)
     max_kl = max(float(surprise.sum(axis=1).max()), 0.0)
-    return PolicyChange(
-        old_value=float(mdp.start @ v_old),
-        new_value=float(mdp.start @ v_new),
-        surrogate=float(mdp.start @ forecast),
-        max_kl=max_kl,
-        error_bound=_error_bound(mdp.gamma, float(np.abs(advantage).max()), max_kl),
-    )
+    old_value, new_value, surrogate = (float(mdp.start @ v) for v in (v_old, v_new, forecast))
+    bound = _error_bound(mdp.gamma, float(np.abs(advantage).max()), max_kl)
+    return PolicyChange(old_value, new_value, surrogate, max_kl, bound)
 
 
 def _error_bound(gamma: float, max_advantage: float, max_kl: float) -> float:

@@ -22,13 +22,8 @@ from rlnotes.running.schedules import Rate, Schedule
 from rlnotes.running.setup import Setup
 from rlnotes.running.time_limit import DEFAULT_MAX_STEPS, horizon
 
-_OWN = {
-    "critic_features": None,
-    "alpha_w": None,
-    "initial_w": 0.0,
-    "sigma": None,
-    "learn_sigma": True,
-}
+_CRITIC = {"critic_features": None, "alpha_w": None, "initial_w": 0.0}
+_OWN = _CRITIC | {"sigma": None, "learn_sigma": True}
 ACTOR = LEARNING | LINEAR | {"initial": 0.0} | _OWN
 # The actor's default step is this share of the critic's, since it should be the slower of the two.
 _ACTOR_PACE = 0.01

@@ -54,7 +54,6 @@ class Softmax(NamedTuple):
             chances[a] /= total
 
     def act(self, s: int, rng: Rng) -> int:
-        """Draw an action for state ``s``."""
         self.refresh_row(s)
         left, chosen = rng.random(), 0
         for a in range(len(self.chances)):
@@ -71,7 +70,6 @@ class Softmax(NamedTuple):
                 self.phi.add_to(vector, scale * ((1.0 if b == a else 0.0) - self.chances[b]), s, b)
 
     def absorb(self, vector: Floats, s: int) -> None:
-        """Move into ``theta`` the entries of ``vector`` that state ``s`` uses."""
         for a in range(len(self.chances)):
             _move(self.phi, vector, self.theta, s, a)
 
@@ -92,7 +90,6 @@ class Gaussian(NamedTuple):
         return math.exp(self.theta[-1])
 
     def act(self, s: int, rng: Rng) -> float:
-        """Draw an action for state ``s``."""
         a = self.phi.dot(self.theta, s) + self.action_spread() * rng.standard_normal()
         # An unstable plant raises the rewards, and the fuse's limit with them, until they overflow.
         largest = abs(a)
@@ -113,7 +110,6 @@ class Gaussian(NamedTuple):
                 vector[-1] += scale * (z * z - 1)
 
     def absorb(self, vector: Floats, s: int) -> None:
-        """Move into ``theta`` the entries of ``vector`` that state ``s`` uses."""
         _move(self.phi, vector, self.theta, s, 0)
         self.theta[-1] += vector[-1]
         vector[-1] = 0.0

@@ -49,10 +49,7 @@ class SoftmaxRun(ActorRun):
     """An :class:`ActorRun` with a softmax policy.
 
     If the features are a table, as by default, so is ``theta``, shape (S, A). With other features
-    of the state alone, it holds d parameters for each action in turn.
-
-    Attributes:
-        actions: The action labels.
+    of the state alone, it holds d parameters for each of the ``actions`` (labels) in turn.
     """
 
     actions: Labels = field(metadata=SHARED)
@@ -62,9 +59,8 @@ class SoftmaxRun(ActorRun):
     ) -> Floats:
         """The policy, with an axis for the states and one for the actions.
 
-        Args:
-            states: A list of labels, or of real-valued states. By default, all of a finite problem.
-            theta: Other parameters than the final ones, such as ``run.history``.
+        ``states`` lists labels or real-valued states; by default, all those of a finite problem.
+        ``theta`` gives other parameters than the final ones, such as ``run.history``.
         """
         theta = self.theta if theta is None else theta
         return softmax_policy(values_under(self._actor_layout, "theta", theta, states), tau=1)

@@ -83,13 +83,11 @@ class TileCoding:
             raise ValueError(f"tiles must be one number, or {len(least)}: one for each coordinate")
         across = [checks.count("tiles", n) for n in np.broadcast_to(tiles, least.shape).tolist()]
         self.tilings = checks.count("tilings", tilings)
-        self.d = self.tilings * math.prod(n + 1 for n in across)
-        checks.at_most("the number of tiles", self.d, limits.TILES)
+        sizes = [self.tilings, *(n + 1 for n in across)]
+        self.d = checks.at_most("the number of tiles", math.prod(sizes), limits.TILES)
         steps = np.outer(range(self.tilings), range(1, 2 * len(least), 2)) % self.tilings
-        self.unchecked = Tilings(
-            least, (most - least) / across, np.array(across), steps / self.tilings
-        )
-        sizes = np.array([self.tilings, *(n + 1 for n in across)])
+        width, shifts = (most - least) / across, steps / self.tilings
+        self.unchecked = Tilings(least, width, np.array(across), shifts)
         self._strides = self.d // np.cumprod(sizes)
 
     def active(self, s: ArrayLike) -> Ints:

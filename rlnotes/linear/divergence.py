@@ -36,11 +36,9 @@ class FusedMonitor(NamedTuple):
     fuse: Fuse
 
     def has_budget(self) -> bool:
-        """Whether another episode should begin."""
         return self.monitor.has_budget() and not self.fuse.blown[0]
 
     def reset(self, rng: Rng) -> int:
-        """Begin an episode."""
         return self.monitor.reset(rng)
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
@@ -49,5 +47,5 @@ class FusedMonitor(NamedTuple):
         self.fuse.allow_for(r)
         if self.fuse.blown[0] and not terminated:
             self.monitor.cut_short()
-            return s_next, r, False, True
+            truncated = True
         return s_next, r, terminated, truncated

@@ -20,6 +20,8 @@ from rlnotes.problems.policies import PolicyLike, policy_table, uniform_policy
 from rlnotes.running.acting import fixed_policy, require_coverage
 from rlnotes.running.results import Result, Rows
 
+_ERRORS_AT_ONCE = 30_000  # so that they stay in the cache
+
 
 def on_policy_distribution(mdp: MDP, policy: PolicyLike = None) -> Floats:
     """μ, the long-run share of a learner's updates that each state gets, shape (S,).
@@ -138,14 +140,11 @@ def linear_system(
     features: FeaturesLike = None,
     mu: ArrayLike | None = None,
 ) -> LinearSystem:
-    """The exact quantities behind linear prediction.
+    """The exact quantities behind linear prediction of ``policy``, which a chain does not need.
 
-    Args:
-        mdp: The problem, with at most 5,000 states.
-        policy: The policy whose values are wanted. A chain needs none.
-        features: As for :func:`feature_matrix`, and at most 2,000 of them.
-        mu: The probability with which each state is updated. By default, the policy's own
-            :func:`on_policy_distribution`; off-policy, pass the behaviour's.
+    There may be up to 5,000 states and 2,000 ``features``, given as for :func:`feature_matrix`.
+    ``mu`` is the probability with which each state is updated: by default, the policy's own
+    :func:`on_policy_distribution`. Off-policy, pass the behaviour's.
     """
     P, r = _onward_chain(mdp, policy)
     phi = read_features(mdp, features)
@@ -158,9 +157,8 @@ def linear_system(
     shares = checks.distributions(shares[None], lambda _: "mu")[0]
     if not (shares @ abs(Phi)).any():
         raise ValueError("the features are 0 in every state that has any weight")
-    return LinearSystem(
-        Phi, shares, P, r, mdp.gamma, computed(mdp, evaluate_policy(mdp, policy_table(mdp, policy)))
-    )
+    v = computed(mdp, evaluate_policy(mdp, policy_table(mdp, policy)))
+    return LinearSystem(Phi, shares, P, r, mdp.gamma, v)
 
 
 class OffPolicySystem(LinearSystem):
@@ -187,9 +185,12 @@ class OffPolicySystem(LinearSystem):
 
     def td_error(self, w: ArrayLike) -> Floats:
         """The mean of the squared TD error, under the target policy's actions."""
-        v, o = self._values(w), self._steps
-        future = self.gamma * ~o.terminated * v[..., o.next_state]
-        return (o.reward + future - v[..., o.state]) ** 2 @ o.probability
+        values, o = self._values(w), self._steps
+        stack, discount, means = values.reshape(-1, len(self.mu)), self.gamma * ~o.terminated, []
+        for v in np.array_split(stack, 1 + len(stack) * len(o.state) // _ERRORS_AT_ONCE):
+            errors = o.reward + discount * v.take(o.next_state, axis=1) - v.take(o.state, axis=1)
+            means.append(errors**2 @ o.probability)
+        return np.concatenate(means).reshape(values.shape[:-1])[()]
 
     def auxiliary(self, w: ArrayLike) -> Floats:
         """C⁻¹(b − Aw), the weights of the projected errors, which gradient TD's h tracks."""
@@ -204,11 +205,9 @@ class OffPolicySystem(LinearSystem):
     def w_bellman(self) -> Floats:
         """The weights of least :meth:`bellman_error`."""
         basis, weights = self.orthonormal
-        root = np.sqrt(self.mu)
+        root, met = np.sqrt(self.mu), self.mu > 0
         drops = root[:, None] * (basis - self.gamma * self.P @ basis)
-        return trusted_fit(
-            drops[root > 0], (root * self.r)[root > 0], weights, "least Bellman error"
-        )
+        return trusted_fit(drops[met], (root * self.r)[met], weights, "least Bellman error")
 
     @cached_property
     def w_td_error(self) -> Floats:
@@ -237,12 +236,8 @@ def off_policy_system(
 ) -> OffPolicySystem:
     """The exact quantities behind :func:`off_policy_td`, :func:`gtd2` and :func:`tdc`.
 
-    Args:
-        mdp: The problem, with at most 5,000 states.
-        policy: The target policy, which gives P and r.
-        behaviour: The policy that acts, which gives μ and must cover the target. By default, the
-            uniform one. Pass the target again for the on-policy case.
-        features: As for :func:`linear_system`.
+    The target ``policy`` gives P and r. The ``behaviour``, by default uniform, gives μ and must
+    cover it; pass the target again for the on-policy case. The rest is as in :func:`linear_system`.
     """
     pi = policy_table(require_mdp(mdp), policy)
     b = uniform_policy(mdp) if behaviour is None else policy_table(mdp, behaviour)

@@ -51,9 +51,8 @@ class Encoder:
         nothing = np.zeros(0, np.int64), np.zeros(0)
         rows = [nothing if state is None else self.active(state) for state in states]
         indices, values = map(np.concatenate, zip(nothing, *rows, strict=True))
-        return stored_features(
-            np.array([len(row) for row, _ in rows], int), indices, values, self.d
-        )
+        counts = np.array([len(row) for row, _ in rows], int)
+        return stored_features(counts, indices, values, self.d)
 
     def _vector(self, state: Any) -> Floats:
         answer = self.function(state)
@@ -109,10 +108,9 @@ def _read_matrix(matrix: Any, live: Bools) -> Features:
         row, column = matrix.nonzero()
         values = matrix[row, column]
     kept = live[row] & (values != 0)
-    counts, values = np.bincount(row[kept], minlength=len(live)), values[kept]
-    return stored_features(
-        counts, column[kept], checks.finite_floats("features", values), matrix.shape[1]
-    )
+    counts = np.bincount(row[kept], minlength=len(live))
+    values = checks.finite_floats("features", values[kept])
+    return stored_features(counts, column[kept], values, matrix.shape[1])
 
 
 def is_of_pairs(features: Any) -> bool:
@@ -129,10 +127,8 @@ def is_of_pairs(features: Any) -> bool:
 def feature_matrix(env: Environment, features: FeaturesLike = None) -> Floats:
     """Φ, with a row of features for each state of a finite problem, shape (S, d).
 
-    Args:
-        env: The problem. The rows of its terminal states are 0.
-        features: An (S, d) array, dense or sparse, or a function from a state's label to a vector.
-            By default they are one-hot, and the weights are a table.
+    ``features`` is an (S, d) array, dense or sparse, or a function from a state's label to a
+    vector. By default they are one-hot, and the weights are a table. Terminal states' rows are 0.
     """
     phi = read_features(as_problem(env), features)
     return dense(phi.indices, phi.values, phi.d)

@@ -6,6 +6,7 @@ import numpy as np
 
 from rlnotes.core import checks, limits, stopping
 from rlnotes.core.compilation import compilable
+from rlnotes.core.matrices import sums
 from rlnotes.core.types import Floats, Ints, Rng
 from rlnotes.linear.divergence import RUNAWAY, Fuse
 from rlnotes.running.acting import EpsilonGreedy
@@ -28,11 +29,9 @@ class Features(NamedTuple):
     fuse: Fuse
 
     def row_of(self, s: int, a: int = 0) -> int:
-        """Where the features are kept."""
         return s * self.per_pair + a if self.per_pair else s
 
     def n_active(self, s: int, a: int = 0) -> int:
-        """How many features are active."""
         return self.counts[self.row_of(s, a)]
 
     def entry(self, k: int, s: int, a: int = 0) -> tuple[int, float]:
@@ -66,14 +65,12 @@ class VectorisedFeatures(Features):
         return self.indices[row, :n] + (0 if self.per_pair else a * self.d), self.values[row, :n]
 
     def dot(self, w: Floats, s: int, a: int = 0) -> float:
-        """wᵀφ. A result that has run away blows the fuse."""
         i, x = self._active(s, a)
         total = float(w[i] @ x)
         self.fuse.inspect(total)
         return total
 
     def add_to(self, w: Floats, scale: float, s: int, a: int = 0) -> None:
-        """w ← w + scale · φ, unless the fuse has blown."""
         if not self.fuse.blown[0]:
             i, x = self._active(s, a)
             w[i] += scale * x
@@ -123,7 +120,6 @@ def stored_features(counts: Ints, indices: Ints, values: Floats, d: int) -> Feat
 
 def dense(indices: Ints, values: Floats, d: int) -> Floats:
     """A matrix with ``d`` columns, from the active entries of each row."""
-    matrix = np.zeros(checks.dense_shape("the feature matrix", len(indices), d))
-    row, k = values.nonzero()
-    matrix[row, indices[row, k]] = values[row, k]
-    return matrix
+    rows, _ = checks.dense_shape("the feature matrix", len(indices), d)
+    places = indices + d * np.arange(rows)[:, None]
+    return sums(places.ravel(), values.ravel(), rows * d).reshape(rows, d)

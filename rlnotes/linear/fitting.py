@@ -21,20 +21,24 @@ def orthonormal_weights(features: Floats) -> Floats:
     blocks = []
     for label in np.unique(group[features.any(axis=0)]):
         own = features[:, group == label]
-        weights = _block_weights(own[own.any(axis=1)])
+        _, weights = orthonormal_basis(own[own.any(axis=1)])
         blocks.append(np.zeros((len(group), weights.shape[1])))
         blocks[-1][group == label] = weights
     return np.hstack(blocks)
 
 
-def _block_weights(features: Floats) -> Floats:
+def orthonormal_basis(features: Floats) -> tuple[Floats, Floats]:
+    """A basis for columns of which none is 0, and the shortest weights that give each vector."""
     # Without this, a feature in small units would pass for rounding error beside a large one.
     units = np.abs(features).max(axis=0)
-    _, sizes, right = np.linalg.svd(features / units, full_matrices=len(features) < len(units))
+    left, sizes, right = np.linalg.svd(features / units, full_matrices=len(features) < len(units))
     rank = int((sizes > _SINGULAR * sizes[0]).sum())
     weights = (right[:rank] / sizes[:rank, None] / units).T
-    idle = np.linalg.qr((right[rank:] / units).T).Q  # directions that change no value
-    return weights - idle @ (idle.T @ weights)
+    null = np.where(np.abs(right[rank:]) > _SINGULAR, right[rank:], 0)  # units would magnify noise
+    idle = np.linalg.qr((null / units).T).Q  # directions that change no value
+    basis, shortest = left[:, :rank], weights - idle @ (idle.T @ weights)
+    # If the units are far apart, rounding in those directions does change the values: undo that.
+    return basis, shortest + weights @ (basis.T @ (basis - features @ shortest))
 
 
 def trusted_fit(matrix: Floats, targets: Floats, weights: Floats, what: str) -> Floats:

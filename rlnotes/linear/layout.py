@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks, frames, limits
+from rlnotes.core.matrices import assembled
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.linear.feature_maps import Encoder
-from rlnotes.linear.features import Features, dense
+from rlnotes.linear.features import Features
 
-_SPARSEST_PRODUCT = 16  # features are multiplied as a matrix if one in so many is active
+_FEW_TERMS = 500_000
+_SPARSEST_PRODUCT = 16  # a matrix of features is dense if one in so many is active
 
 
 class Layout:
@@ -33,7 +35,8 @@ class Layout:
             and np.array_equal(features.values[:, 0], ~problem.terminal)
             and np.array_equal(features.indices[:, 0], ~problem.terminal * np.arange(self.d))
         )
-        self.shape = (self.d, self.blocks) if self.is_table else (self.blocks * self.d,)
+        self.size = self.blocks * self.d
+        self.shape = (self.d, self.blocks) if self.is_table else (self.size,)
 
     def shown(self, vectors: Any) -> Any:
         """A vector, or a stack of them, as the reader sees it."""
@@ -45,25 +48,36 @@ class Layout:
         """One set of weights, or a number that stands for each of them, checked."""
         weights = checks.floats(name, given)
         if weights.ndim == 0:
-            return np.full(self.d * self.blocks, checks.finite_floats(name, weights))
-        if weights.shape not in (self.shape, (self.d * self.blocks,)):
+            return np.full(self.size, checks.finite_floats(name, weights))
+        if weights.shape not in (self.shape, (self.size,)):
             raise ValueError(f"{name} must be a number or {self._wanted()}, not {weights.shape}")
-        return self._vectors(name, given)
+        return self.vectors(name, given)
 
-    def values(self, name: str, given: Any, states: list[Any] | None = None) -> Floats:
-        """The values of ``states``, by default all, under weights with any leading axes."""
-        w, rows = self._vectors(name, given), self.features
-        if isinstance(rows, Encoder):
+    def vectors(self, name: str, given: Any) -> Floats:
+        """Weights with any leading axes, such as a history, checked and in the loop's form."""
+        weights = self._tables(name, given) if self.is_table else checks.finite_floats(name, given)
+        if weights.shape[-len(self.shape) :] != self.shape:
+            raise ValueError(f"{name} must end in {self._wanted()}, not {weights.shape}")
+        if not self.is_table:
+            return weights
+        # A table of action values holds -inf for an unavailable action, whose weight is unused.
+        weights[~self.available & ~np.isfinite(weights)] = 0
+        by_action = checks.finite_floats(name, weights.swapaxes(-1, -2))
+        return by_action.reshape(*weights.shape[:-2], self.size)
+
+    def values(self, w: Floats, states: list[Any] | None = None) -> Floats:
+        """The values of ``states``, by default all, under a vector or a stack of them."""
+        phi, stack = self.features, w.shape[:-1]
+        if isinstance(phi, Encoder):
             if states is None:
                 raise ValueError("these states cannot be listed: ask for some with .values(states)")
-            rows, states = rows.rows(states), None
-        by_row = _products(w.reshape(-1, self.d), rows).reshape(
-            *w.shape[:-1], self.blocks, len(rows.counts)
-        )
-        table = by_row.swapaxes(-1, -2)
-        if rows.per_pair:
-            table = table.reshape(*w.shape[:-1], -1, rows.per_pair)
-        table = np.where(self.available, table, -np.inf)
+            phi, states = phi.rows(states), None
+        by_row = _products(w.reshape(-1, self.d), phi)
+        table = by_row.reshape(*stack, self.blocks, len(phi.counts)).swapaxes(-1, -2)
+        if phi.per_pair:
+            table = table.reshape(*stack, len(self.states), phi.per_pair)
+        if not self.available.all():
+            table = np.where(self.available, table, -np.inf)
         table = table if states is None else table[..., list(map(self.states.index, states)), :]
         return table if self.pairs else table[..., 0]
 
@@ -78,7 +92,7 @@ class Layout:
     def without_data(self, met: Bools) -> tuple[Bools, Bools]:
         """The weights that no state or pair ``met`` uses, and the values that use only those."""
         places, values = self.entries()
-        idle, active = np.ones(self.d * self.blocks, dtype=bool), values != 0
+        idle, active = np.ones(self.size, dtype=bool), values != 0
         idle[places[active & met[..., None]]] = False
         gaps = active.any(axis=-1) & (idle[places] | ~active).all(axis=-1)
         return self.shown(idle), gaps & self.available
@@ -96,24 +110,19 @@ class Layout:
         except Exception:  # a lambda, a closure, or whatever else declines to be pickled
             return id(phi.function)
 
-    def _vectors(self, name: str, given: Any) -> Floats:
-        if self.is_table and frames.is_pandas(given) and given.ndim == 2:
+    def _tables(self, name: str, given: Any) -> Floats:
+        if frames.is_pandas(given) and given.ndim == 2:
             given = frames.in_order(name, given, self.states, self.actions)
         weights = checks.floats(name, given)
-        if self.is_table and weights.shape == (self.d * self.blocks,):
-            weights, by_action = weights.reshape(self.shape), weights.reshape(self.shape, order="F")
-            if not np.array_equal(weights, by_action, equal_nan=True):
-                raise ValueError(
-                    f"{name} is flat, and could run state by state or action by action. Give it as "
-                    f"{self._wanted()}"
-                )
-        if weights.shape[-len(self.shape) :] != self.shape:
-            raise ValueError(f"{name} must end in {self._wanted()}, not {weights.shape}")
-        if self.is_table:
-            # A table of action values holds -inf for an unavailable action, whose weight is unused.
-            usable = np.where(self.available | np.isfinite(weights), weights, 0)
-            weights = usable.swapaxes(-1, -2).reshape(*weights.shape[:-2], self.d * self.blocks)
-        return checks.finite_floats(name, weights)
+        if weights.shape != (self.size,):
+            return weights
+        by_state, by_action = weights.reshape(self.shape), weights.reshape(self.shape, order="F")
+        if not np.array_equal(by_state, by_action, equal_nan=True):
+            raise ValueError(
+                f"{name} is flat, and could run state by state or action by action. Give it as "
+                f"{self._wanted()}"
+            )
+        return by_state
 
     def _wanted(self) -> str:
         if self.is_table:
@@ -121,25 +130,26 @@ class Layout:
         if self.blocks == 1:
             return f"{self.d} weights"
         return (
-            f"{self.shape[0]} weights, {self.d} for each action in turn (so a matrix with a column "
+            f"{self.size} weights, {self.d} for each action in turn (so a matrix with a column "
             "for each action is given as .T.ravel())"
         )
 
 
 def _products(w: Floats, phi: Features) -> Floats:
-    """Each row of ``w`` times each row of features."""
+    """Each row of ``w`` times each row of features. A large product is quicker with a matrix."""
     rows, active = phi.values.shape
-    if phi.d <= _SPARSEST_PRODUCT * active and rows * phi.d <= limits.DENSE_ENTRIES:
-        return w @ dense(phi.indices, phi.values, phi.d).T
-    terms = (w[:, phi.indices[:, k]] * phi.values[:, k] for k in range(active))
-    return sum(terms, np.zeros((len(w), rows)))
+    fairly_full = phi.d <= _SPARSEST_PRODUCT * active and rows * phi.d <= limits.DENSE_ENTRIES
+    if len(w) * phi.values.size <= _FEW_TERMS or (active == 1 and not fairly_full):
+        return np.einsum("wrk,rk->wr", w.take(phi.indices, axis=1), phi.values)
+    entries = np.arange(rows).repeat(active), phi.indices.ravel(), phi.values.ravel()
+    return w @ assembled(*entries, (rows, phi.d), dense=fairly_full or None).T
 
 
 def values_under(layout: Any, name: str, w: Any, states: Iterable[Any] | None) -> Floats:
     """:meth:`Layout.values`, where ``repeat`` may have left a list of each run's own layout."""
     asked = None if states is None else list(states)
     if isinstance(layout, Layout):
-        return layout.values(name, w, asked)
+        return layout.values(layout.vectors(name, w), asked)
     if np.ndim(w) > len(layout.shape) and len(w) == len(layout):
         return np.stack([values_under(own, name, w[i], asked) for i, own in enumerate(layout)])
     first, *others = (values_under(own, name, w, asked) for own in layout)

@@ -50,8 +50,7 @@ class Linearisation(Result):
     def covariance(self, gain: ArrayLike) -> Floats:
         """The limit of n times the error's second moment, if step n is multiplied by ``gain`` / n.
 
-        Args:
-            gain: Shape (d, d). Every eigenvalue of ``gain @ A`` must have real part below −1/2.
+        ``gain`` has shape (d, d). Every eigenvalue of ``gain @ A`` must have real part below −1/2.
         """
         G = checks.finite_floats("gain", gain)
         if G.shape != self.A.shape:
@@ -79,10 +78,8 @@ class Linearisation(Result):
 def linearise(mdp: MDP, behaviour: PolicyLike = None) -> Linearisation:
     """Work out A and Σ from the model, for a learner that follows ``behaviour`` for ever.
 
-    Args:
-        mdp: The problem, with one optimal policy and at most 2,000 live pairs. An episode that
-            ends is followed by a new one.
-        behaviour: It must keep trying every live pair. By default, uniform.
+    ``mdp`` must have one optimal policy and at most 2,000 live pairs. The behaviour, by default
+    uniform, must keep trying them all. An episode that ends is followed by a new one.
     """
     live = require_mdp(mdp).available & ~mdp.terminal[:, None]
     d = checks.at_most("the number of live pairs", int(live.sum()), limits.MATRIX_SIDE)
@@ -99,7 +96,11 @@ def linearise(mdp: MDP, behaviour: PolicyLike = None) -> Linearisation:
     ending = np.bincount(pair, o.probability * o.terminated)
     state, _ = np.nonzero(live)
     next_pair = (onward + np.outer(ending, mdp.start))[:, state] * b[live]
-    mu = _frequencies(mdp, live, next_pair)
+    mu = stationary_distributions(next_pair)[0]
+    pairs = Labels((mdp.states[s], mdp.actions[a]) for s, a in np.argwhere(live))
+    if not mu.all():
+        s, a = pairs[mu.argmin()]
+        raise ValueError(f"the behaviour is not sure to keep trying action {a!r} in state {s!r}")
 
     P_greedy = onward[:, state] * best.optimal[live]
     future = np.where(o.terminated, 0, best.v[o.next_state])
@@ -108,15 +109,4 @@ def linearise(mdp: MDP, behaviour: PolicyLike = None) -> Linearisation:
     lengths = chain_lengths(backup(mdp).following(best.policy))
     require_few_steps(lengths.max(), "the covariances")
     A = mu[:, None] * (mdp.gamma * P_greedy - np.eye(d))
-    pairs = Labels((mdp.states[s], mdp.actions[a]) for s, a in np.argwhere(live))
     return Linearisation(A, np.diag(mu * variance), mu, live, pairs)
-
-
-def _frequencies(mdp: MDP, live: Bools, next_pair: Floats) -> Floats:
-    mu = stationary_distributions(next_pair)[0]
-    for s, a in np.argwhere(live)[mu == 0][:1]:
-        raise ValueError(
-            f"the behaviour is not sure to keep trying action {mdp.actions[a]!r} "
-            f"in state {mdp.states[s]!r}"
-        )
-    return mu

@@ -79,16 +79,12 @@ def mean_recursion(
     It gives the exact mean of the weights if every step's state is drawn afresh from μ. Along a
     trajectory it is an approximation, which improves as the steps shrink.
 
-    Args:
-        system: From :func:`off_policy_system` or :func:`linear_system`.
-        method: ``"td"``, ``"gtd2"`` or ``"tdc"``.
-        alpha: The step size of w.
-        beta: The step size of h. By default, ``alpha``.
+    ``system`` is from :func:`off_policy_system` or :func:`linear_system`. ``method`` is ``"td"``,
+    ``"gtd2"`` or ``"tdc"``. ``alpha`` is the step size of w, and ``beta`` (by default equal) of h.
     """
     if not isinstance(system, LinearSystem):
-        raise ValueError(
-            f"system must come from off_policy_system, not be a {type(system).__name__}"
-        )
+        kind = type(system).__name__
+        raise ValueError(f"system must come from off_policy_system, not be a {kind}")
     checks.one_of("method", method, ["td", "gtd2", "tdc"])
     alpha = checks.positive("alpha", alpha)
     A, b, C = system.A, system.b, system.C

@@ -143,10 +143,9 @@ def off_policy_prediction(env: Any, policy: Any, **options: Any) -> Setup:
 
 def _with_auxiliary(loop: Any, env: Any, policy: Any, beta: Any, **options: Any) -> GradientTDRun:
     setup = off_policy_prediction(env, policy, **options)
+    beta = setup.step_size(options["alpha"] if beta is None else beta, "beta")
     h = np.zeros_like(setup.estimate.array)
-    run = setup.run(
-        loop, h=h, beta=setup.step_size(options["alpha"] if beta is None else beta, "beta")
-    )
+    run = setup.run(loop, h=h, beta=beta)
     if not np.isfinite(h).all():
         raise ValueError("the auxiliary weights overflowed: lower beta, or scale down the features")
     return GradientTDRun(h=h, **vars(run))

@@ -44,9 +44,8 @@ class WeightRun(Run):
     def values(self, states: Iterable[Any] | None = None, w: Floats | None = None) -> Floats:
         """The estimated values, with an axis for the states and, in control, one for the actions.
 
-        Args:
-            states: A list of labels, or of real-valued states. By default, all of a finite problem.
-            w: Other weights than the final ones, such as ``run.history``.
+        ``states`` lists labels or real-valued states; by default, all those of a finite problem.
+        ``w`` gives other weights than the final ones, such as ``run.history``.
         """
         asked = None if states is None else list(states)
         values = values_under(self._layout, "w", self.w if w is None else w, asked)
@@ -69,14 +68,12 @@ class WeightRun(Run):
         return labels, {"w": with_gaps(self.w, self._idle)}
 
     def _notes(self) -> list[str]:
-        if not np.any(self.diverged):
-            return super()._notes()
-        if self._runs:
-            return [
-                *super()._notes(),
-                f"{self.diverged.sum():,} of the runs diverged and were stopped",
-            ]
-        return [*super()._notes(), f"diverged: stopped after {self.diverged_at:,.0f} steps"]
+        notes = super()._notes()
+        if self._runs and self.diverged.any():
+            notes.append(f"{self.diverged.sum():,} of the runs diverged and were stopped")
+        elif self.diverged.any():
+            notes.append(f"diverged: stopped after {self.diverged_at:,.0f} steps")
+        return notes
 
 
 class LinearValueRun(WeightRun):
@@ -92,10 +89,7 @@ class LinearQRun(Greedy, WeightRun):
     """A :class:`WeightRun` that estimated action values.
 
     If the features are a table, as by default, so is ``w``, shape (S, A). With other features of
-    the state alone, it holds d weights for each action in turn.
-
-    Attributes:
-        actions: The action labels.
+    the state alone, it holds d weights for each of the ``actions``, which are labels, in turn.
     """
 
     actions: Labels = field(metadata=SHARED)

@@ -88,18 +88,15 @@ def td_lambda(
     """Estimate the values of ``policy`` by TD(λ), in a table or with features.
 
     A step costs a few operations for each weight. The trace holds the step size, so under a
-    schedule each visit keeps the one that it began with.
+    schedule each visit keeps the one that it began with. See :ref:`linear-options`.
 
     Args:
-        env: The problem.
-        policy: The policy to follow. A problem that offers no choice needs none.
         lam: λ, from 0, which gives :func:`semi_gradient_td`, to 1.
         trace: ``"accumulating"`` adds each visit to the trace, and can diverge where states recur
             and ``alpha`` is large. ``"replacing"``, which is meant for features that are 0 or 1,
             first erases the trace of the active ones.
         offline: Whether to hold the updates back until the episode ends. An accumulating trace
             then gives :func:`forward_td_lambda` with ``summed=True``.
-        **options: See :ref:`linear-options`.
     """
     settings = _trace_settings(lam, trace, offline)
     return linear_prediction(env, policy, **options).run(td_lambda_loop, **settings)
@@ -230,13 +227,9 @@ def forward_td_lambda(
 ) -> LinearValueRun:
     """Estimate the values of ``policy`` by the offline λ-return algorithm, after each episode.
 
-    Args:
-        env: The problem.
-        policy: The policy to follow. A problem that offers no choice needs none.
-        lam: λ, from 0, for TD targets, to 1, for every-visit Monte Carlo.
-        summed: Whether every error is measured before any update is made. By default the updates
-            are made in turn, from the first step on, which tolerates larger step sizes.
-        **options: See :ref:`linear-options`.
+    ``lam`` is from 0, for TD targets, to 1, for every-visit Monte Carlo. If ``summed``, every error
+    is measured before any update is made. By default the updates are made in turn, from the first
+    step on, which tolerates larger step sizes. See :ref:`linear-options`.
     """
     lam, summed = checks.fraction("lam", lam), checks.flag("summed", summed)
     setup = linear_prediction(env, policy, None, **options)

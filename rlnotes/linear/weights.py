@@ -43,14 +43,11 @@ class Weights:
         self.array = self.layout.vector(name, 0.0 if initial is None else initial)
         self.phi.fuse.allow_for(np.abs(self.array).max())
         self.supplied: Any = np.size(initial) > 1  # first weights count as data
-        self.teaching: Any = True  # the pairs whose steps do
+        self.teaching: Any = True  # the pairs whose steps count as data
 
     def arguments(self, env: Monitor) -> dict[str, Any]:
-        return {
-            "env": FusedMonitor(env, env.gamma, self.phi.fuse),
-            "phi": self.phi,
-            "w": self.array,
-        }
+        fused = FusedMonitor(env, env.gamma, self.phi.fuse)
+        return {"env": fused, "phi": self.phi, "w": self.array}
 
     def step_size(self, given: Any, clock: Ints, name: str = "alpha") -> Rate:
         """A constant may exceed 1, since features may be small."""
@@ -65,13 +62,12 @@ class Weights:
         return step_size(1.0, clock, (1, 1))._replace(start=size, end=size)
 
     def policy(self, epsilon: Any, clock: Ints) -> LinearEpsilonGreedy:
-        q = heeding(self.problem, np.zeros(self.problem.shape), other=0.0)
-        if not isinstance(self.problem, RealValued):
+        q, rows_reused = np.zeros(self.problem.shape), isinstance(self.problem, RealValued)
+        heeding(self.problem, q, other=0.0 if rows_reused else None)
+        if not rows_reused:
             q[~self.problem.available] = -np.inf
         elif isinstance(epsilon, Schedule) and epsilon.by == "visits":
-            raise ValueError(
-                'real-valued states do not recur, so give epsilon by="step" or by="episode"'
-            )
+            raise ValueError('real-valued states do not recur: give epsilon by="step" or "episode"')
         rate = exploration_rate(epsilon, clock, self.problem.n_states)
         return LinearEpsilonGreedy(self.phi, self.array, EpsilonGreedy(q, rate))
 
@@ -125,9 +121,8 @@ def linear_control(env: Any, remembers: int | None = 2, /, **options: Any) -> Se
     """A run that fits action values."""
     given = Options(**options)
     problem = linear_problem(env, given, remembers, given.features)
-    return remembering(
-        Setup(Weights(problem, given.features, True, given.initial), given), remembers
-    )
+    weights = Weights(problem, given.features, True, given.initial)
+    return remembering(Setup(weights, given), remembers)
 
 
 def remembering(setup: Setup, remembers: int | None) -> Setup:

@@ -10,6 +10,7 @@ from rlnotes.core.types import Floats, Ints, Rng
 from rlnotes.exact.bellman import backup
 from rlnotes.exact.termination import can_circle
 from rlnotes.linear.features import Features, LinearEpsilonGreedy, dense, stored_features
+from rlnotes.linear.fitting import orthonormal_basis
 from rlnotes.linear.lstd import MatrixGain, matrix_gain
 from rlnotes.linear.runs import LinearQRun
 from rlnotes.linear.td_lambda import fade
@@ -118,13 +119,15 @@ class _Orthonormal(Weights):
     def __init__(self, problem: Problem, features: Any, initial: Any) -> None:
         super().__init__(problem, features, True, None)
         self.live = live = problem.available & ~problem.terminal[:, None]
-        d = int(live.sum()) if features is None else len(self.array)
+        d = int(live.sum()) if self._one_hot else self.layout.size
         checks.at_most("the number of weights", d, limits.MATRIX_SIDE, "pass fewer features=")
         places, values = self.layout.entries()
-        rows = dense(places[live], values[live], len(self.array))
-        basis, self._to_weights = (np.eye(d), rows.T) if features is None else _orthonormal(rows)
-        if features is not None and np.ndim(initial) == 1 and not frames.is_pandas(initial):
-            initial = self.layout.values("initial", initial)
+        places, values = places[live], values[live]
+        self._used = np.unique(places[values != 0])
+        rows = dense(self._used.searchsorted(places * (values != 0)), values, len(self._used))
+        basis, self._to_weights = (np.eye(d), rows.T) if self._one_hot else orthonormal_basis(rows)
+        if not self._one_hot and np.ndim(initial) == 1 and not frames.is_pandas(initial):
+            initial = self.layout.values(self.layout.vector("initial", initial))
         q, self.supplied = initial_values(problem, initial, pairs=True)
         self.array, counts = basis.T @ q[live], np.zeros(live.size, np.int64)
         counts[live.ravel()] = np.count_nonzero(basis, axis=1)
@@ -136,18 +139,15 @@ class _Orthonormal(Weights):
         return step_size(given, clock, self.problem.shape, name)
 
     def result(self, setup: Setup) -> LinearControlRun:
-        records, w = fused_records(setup, self.phi.fuse), self._to_weights @ self.array
-        records["history"] = records["history"] @ self._to_weights.T
-        fields = self.fields(setup, w, records, q=self.layout.values("w", self.layout.shown(w)))
+        records = fused_records(setup, self.phi.fuse)
+        w, records["history"] = self._vectors(self.array), self._vectors(records["history"])
+        fields = self.fields(setup, w, records, q=self.layout.values(w))
         if self._one_hot:
             fields["history"][:, ~self.problem.available] = -np.inf
         return LinearControlRun(actions=self.problem.actions, **fields)
 
-
-def _orthonormal(rows: Floats) -> tuple[Floats, Floats]:
-    """A basis for the columns, and the map from its weights to the shortest of theirs."""
-    # Without this, a feature in small units would pass for rounding error beside a large one.
-    units = np.where(rows.any(axis=0), np.abs(rows).max(axis=0), 1.0)
-    left, sizes, _ = np.linalg.svd(rows / units, full_matrices=False)
-    basis = left[:, sizes > sizes[0] * max(rows.shape) * np.finfo(float).eps]
-    return basis, np.linalg.pinv(basis.T @ rows, rtol=0)
+    def _vectors(self, in_basis: Floats) -> Floats:
+        """The weights of the reader's own features."""
+        w = np.zeros((*in_basis.shape[:-1], self.layout.size))
+        w[..., self._used] = in_basis @ self._to_weights.T
+        return w

@@ -98,3 +98,19 @@ def test_other_features_of_the_state_have_a_block_for_each_action(world):
         rl.linear_softmax(world, weights, phi)
     policy = rl.linear_softmax(world, weights.T.ravel(), phi)
     assert np.allclose(policy, softmax(phi @ weights, axis=1))
+
+
+def test_an_empty_history_has_no_values_with_features_of_pairs():
+    run = rl.semi_gradient_sarsa(rl.envs.ring(), features=np.ones((6, 2, 3)), steps=5, rng=0)
+    assert run.values(w=run.history).shape == (0, 6, 2)
+
+
+@pytest.mark.parametrize("stacked", [1, 60_000])
+@pytest.mark.parametrize(("active", "d"), [(1, 5), (1, 40), (2, 5), (2, 40)])
+def test_values_are_the_product_however_it_is_worked_out(stacked, active, d):
+    rng, features = np.random.default_rng(0), np.zeros((9, d))
+    for row in features:
+        row[rng.choice(d, active, replace=False)] = rng.normal(size=active)
+    ring, w = rl.envs.ring(9), rng.normal(size=(stacked, d))
+    run = rl.semi_gradient_td(ring, rl.uniform_policy(ring), features=features, steps=1, rng=0)
+    np.testing.assert_allclose(run.values(w=w), w @ features.T, atol=1e-12)

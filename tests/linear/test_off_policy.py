@@ -275,3 +275,11 @@ LOGGED = [rl.Episode([1, 7], [0], actions=["gather"], truncated=True)]
 def test_bad_input_is_named(call, complaint):
     with pytest.raises(ValueError, match=complaint):
         call()
+
+
+def test_a_long_stack_of_weights_has_the_td_error_of_each():
+    star = rl.envs.baird()
+    system = rl.off_policy_system(star, rl.uniform_policy(star), features=rl.envs.baird_features())
+    stack = np.random.default_rng(0).normal(size=(3, 500, 8))
+    each = [[system.td_error(w) for w in run] for run in stack]
+    np.testing.assert_allclose(system.td_error(stack), each)

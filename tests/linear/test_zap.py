@@ -62,13 +62,16 @@ def test_the_covariance_is_within_a_quarter_of_the_optimum():
     assert n * squared_error == pytest.approx(optimum, rel=0.25)
 
 
-@pytest.mark.parametrize("features", ["mixed", "badly scaled", "dependent"])
+@pytest.mark.parametrize("features", ["mixed", "badly scaled", "dependent", "both", "repeated"])
 def test_only_the_span_of_the_features_matters(features):
     ring, rng = rl.envs.ring(), np.random.default_rng(0)
+    uneven = np.random.default_rng(1).normal(size=(12, 15)) * np.geomspace(1e-8, 1e8, 15)
     phi = {
         "mixed": rng.normal(size=(12, 12)),
         "badly scaled": np.diag(np.geomspace(1e-9, 1e9, 12)),
         "dependent": np.c_[rng.normal(size=(12, 15)), np.zeros(12)],
+        "both": uneven,
+        "repeated": uneven[:, [*range(11), 14, 14]],
     }[features].reshape(6, 2, -1)
     # Distinct first values leave no tie for rounding to break.
     options = {"steps": 500, "lam": 0.3, "initial": rng.normal(size=(6, 2)), "rng": 0}
@@ -153,6 +156,20 @@ def test_overflow_is_reported():
 def test_bad_options(options, complaint):
     with pytest.raises(ValueError, match=complaint):
         rl.zap_q_learning(rl.envs.switch(), steps=5, **options)
+
+
+def test_unavailable_pairs_take_no_room_in_the_basis():
+    # A basis with a column for every pair would have 64 million entries.
+    rows = [(s, f"leave {s}", (s + 1) % 400, 1, 1.0) for s in range(400)]
+    run = rl.zap_q_learning(rl.MDP.from_transitions(rows, gamma=0.5), steps=2, initial=2)
+    np.testing.assert_allclose(run.v, 2)
+
+
+def test_an_action_mask_does_not_bring_back_what_the_behaviour_never_takes():
+    mdp = rl.MDP.from_transitions([("s", a, "s", 1, -1.0) for a in "xy"], gamma=0.5)
+    masked = rl.envs.GymnasiumEnv(mdp.to_gymnasium(max_steps=9), gamma=0.5)
+    run = rl.zap_q_learning(masked, behaviour=[[1.0, 0.0]], steps=300, rng=0)
+    assert run.v[0] == pytest.approx(-2, abs=0.05)  # and not −1, by way of y's first value
 
 
 def test_a_table_that_is_too_large_is_refused():
