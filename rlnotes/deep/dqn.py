@@ -101,7 +101,8 @@ class DQN(Settings):
         """Store the new transitions, and draw a batch for each gradient step."""
         memory = remember(state.memory, transitions)
         batches = sample(memory, key, (self.updates, self.batch_size))
-        return state._replace(memory=memory), batches.in_units_of(memory.rewards.unit)
+        batches = batches.in_units_of(memory.rewards.unit)  # 1, unless they are tiny or huge
+        return state._replace(memory=memory), batches
 
     def fit(self, network: Any, batch: Any, gamma: float, rate: Array) -> tuple[Network, Metrics]:
         """Take one gradient step towards the target network's targets."""

@@ -31,7 +31,8 @@ class Translator:
         if self.states is not None:
             single = self.observations.shape == () and hasattr(observation, "item")
             return self.states.index(observation.item() if single else observation)
-        if not np.isfinite(state := _flat(observation)).all():
+        state = _flat(observation)
+        if np.count_nonzero(np.isfinite(state)) < len(state):  # much quicker than .all()
             raise ValueError(f"env gave an observation that is not finite: {observation}")
         return state
 
