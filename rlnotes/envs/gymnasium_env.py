@@ -73,42 +73,34 @@ class Sampler:
         return self.translator.state(observation), reward, terminated, truncated
 
     def _mask(self, observation: Any, info: dict[str, Any]) -> Bools | None:
-        if self._ignore_mask or info.get("action_mask") is None:
+        if self._ignore_mask or (given := info.get("action_mask")) is None:
             return None
-        mask = checks.floats('info["action_mask"]', info["action_mask"])
+        name = 'info["action_mask"]'
+        mask = checks.floats(name, given)
         allowed, n = mask == 1, len(self.translator.choices or mask.flat)
         if mask.shape != (n,) or (mask != allowed).any():
-            raise ValueError(
-                f'info["action_mask"] must have a 0 or a 1 for each of the {n} '
-                f"actions, not {info['action_mask']!r}"
-            )
+            raise ValueError(f"{name} needs a 0 or a 1 for each of the {n} actions, not {given!r}")
         if not allowed.any():
-            raise ValueError(
-                f'info["action_mask"] allows no action in state {observation!r}, '
-                "yet the episode did not terminate"
-            )
+            fault = f"{name} allows no action in state {observation!r}"
+            raise ValueError(f"{fault}, yet the episode did not terminate")
         return allowed
 
 
 class GymnasiumEnv(Sampler):
     """A Gymnasium environment, wrappers and time limit included, for any learner that acts.
 
-    Discrete observations, and tuples of them such as Blackjack's, are numbered in order, and
-    ``states`` holds them as labels. There may be up to a million. A ``Box`` observation becomes
-    a flat array between ``low`` and ``high``, for the learners whose ``features`` can be a
-    function.
+    ``env`` is what ``gymnasium.make`` returns, with ``Discrete`` actions. Gymnasium leaves the
+    discount ``gamma`` to you. The environment keeps its own position, so it is no model to plan in.
+    It is seeded from the learner's ``rng`` at each episode.
 
-    The environment keeps its own position, so it is no model to plan in. It is seeded from the
-    learner's ``rng`` at each episode.
+    Discrete observations, and tuples of them such as Blackjack's, are numbered in order, and
+    ``states`` holds up to a million of them as labels. A ``Box`` observation becomes a flat array
+    between ``low`` and ``high``, for the learners whose ``features`` can be a function.
 
     Where ``info`` has an ``"action_mask"``, the actions that it forbids are unavailable: learners
     never take them or count their values, and a fixed policy shares its chances among the rest.
     A mask is known only for a state that the run has met, and must be the same at each visit to a
     discrete one.
-
-    Args:
-        env: What ``gymnasium.make`` returns. Its actions must be ``Discrete``.
-        gamma: The discount, which Gymnasium leaves to you.
     """
 
     def __init__(self, env: Any, *, gamma: float) -> None:
@@ -117,10 +109,8 @@ class GymnasiumEnv(Sampler):
         from gymnasium.spaces import Discrete
 
         if not isinstance(env.action_space, Discrete):
-            raise ValueError(
-                f"the actions must be Discrete, not {env.action_space}; "
-                "rlnotes.deep has agents for continuous ones"
-            )
+            advice = "rlnotes.deep has agents for continuous ones"
+            raise ValueError(f"the actions must be Discrete, not {env.action_space}; {advice}")
         self.gamma = checks.fraction("gamma", gamma)
         super().__init__(env)
         self.actions, self.n_actions = self.translator.choices, int(env.action_space.n)
