@@ -58,7 +58,7 @@ class NFQRun(Result):
 
     unit = "sweeps"
     returns = lengths = truncated = evaluations = None
-    _views = ("record",)
+    _views = ("sweep",)
 
     @property
     def w(self) -> Weights:
@@ -74,7 +74,7 @@ class NFQRun(Result):
         q = [_mlp(jax.tree.map(itemgetter(i), self.history), rows) for i in np.ndindex(*shape)]
         return np.array(q, dtype=np.float64).reshape(*shape, *q[0].shape)
 
-    def _by_record(self) -> Rows:
+    def _by_sweep(self) -> Rows:
         return self.record_at.tolist(), metric_columns(self.metrics, axis=len(self._runs))
 
 

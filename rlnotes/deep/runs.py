@@ -31,7 +31,7 @@ class DeepRun(Result):
     """One or more runs of an agent. Every array but ``record_at`` has a first axis for the runs.
 
     :func:`~rlnotes.repeat` joins its results along that axis, and adds no other. ``to_frame``
-    gives a row for each run and ``"record"``, or ``"episode"``.
+    gives a row for each run and recorded ``"step"``, or for each ``"episode"``.
 
     Attributes:
         agent: The agent, or a list of each run's if a repeated experiment drew its own.
@@ -67,7 +67,7 @@ class DeepRun(Result):
     translator: Translator | None = field(default=None, metadata=SHARED)
 
     unit = "steps"
-    _views = "record", "episode"
+    _views = "step", "episode"
 
     def __post_init__(self) -> None:
         vars(self)["_runs"] = (len(self.agent_states),)
@@ -136,7 +136,7 @@ class DeepRun(Result):
     def _notes(self) -> list[str]:
         return [repr(self)]
 
-    def _by_record(self) -> Rows:
+    def _by_step(self) -> Rows:
         columns = {"recent_returns": self.recent_returns()}
         if self.evaluations is not None:
             columns["evaluations"] = self.evaluations

@@ -122,6 +122,7 @@ def test_a_run_as_a_data_frame(train, env):
     run = train(Scribe(), env, steps=15, runs=2, rng=0, record_at=[6, 4], evaluate=1)
     frame = run.to_frame()
     assert (run.unit, list(frame)) == ("steps", ["recent_returns", "evaluations", "seen"])
+    assert frame.index.names == ["run", "step"]
     assert frame.index.tolist() == [(i, step) for i in (0, 1) for step in (0, 6, 15)]
     np.testing.assert_equal(frame.loc[1].to_numpy(), [[np.nan, 4, np.nan], [4, 4, 4.5], [4, 4, 12]])
     assert run.to_frame("episode").to_numpy().tolist() == [[4, 2, True]] * 14
