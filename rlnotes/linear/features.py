@@ -58,15 +58,15 @@ class Features(NamedTuple):
 
 
 class VectorisedFeatures(Features):
-    """The same in NumPy, which is quicker when the loop runs as plain Python."""
+    """The same in NumPy, which is quicker in plain Python. It has no rows for pairs."""
 
     def _active(self, s: int, a: int) -> tuple[Ints, Floats]:
-        row, n = self.row_of(s, a), self.n_active(s, a)
-        return self.indices[row, :n] + (0 if self.per_pair else a * self.d), self.values[row, :n]
+        active = np.s_[s, : self.counts[s]]
+        return self.indices[active] + a * self.d, self.values[active]
 
     def dot(self, w: Floats, s: int, a: int = 0) -> float:
         i, x = self._active(s, a)
-        total = float(w[i] @ x)
+        total = float(w[i].dot(x))
         self.fuse.inspect(total)
         return total
 

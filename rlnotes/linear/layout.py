@@ -136,10 +136,10 @@ class Layout:
 
 
 def _products(w: Floats, phi: Features) -> Floats:
-    """Each row of ``w`` times each row of features. A large product is quicker with a matrix."""
+    """Each row of ``w`` times each row of features. Only a large sparse product needs SciPy."""
     rows, active = phi.values.shape
     fairly_full = phi.d <= _SPARSEST_PRODUCT * active and rows * phi.d <= limits.DENSE_ENTRIES
-    if len(w) * phi.values.size <= _FEW_TERMS or (active == 1 and not fairly_full):
+    if not fairly_full and (active == 1 or len(w) * phi.values.size <= _FEW_TERMS):
         return np.einsum("wrk,rk->wr", w.take(phi.indices, axis=1), phi.values)
     entries = np.arange(rows).repeat(active), phi.indices.ravel(), phi.values.ravel()
     return w @ assembled(*entries, (rows, phi.d), dense=fairly_full or None).T
