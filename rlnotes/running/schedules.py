@@ -128,8 +128,8 @@ def step_size(
     given: float | Schedule, clock: Ints, shape: tuple[int, int], name: str = "alpha"
 ) -> Rate:
     """A step size in (0, 1] for a table of the given shape. It is read after each step."""
-    rate = _rate(name, given, clock, shape)
-    checks.positive(name, rate.start)
+    if (rate := _rate(name, given, clock, shape)).start == 0:
+        raise ValueError(f"{name} must be positive, not 0")
     return rate
 
 

@@ -29,7 +29,8 @@ def with_data(
     The values may go on by the maxima of ``q``. ``valued`` is as for :func:`supported`, and
     ``teaching`` marks the pairs whose steps count.
     """
-    taken, problem = setup.tried & teaching, setup.problem
+    problem = setup.problem
+    taken = setup.tried if teaching is True else setup.tried & teaching
     if setup.playback is None or setup.options.initial is not None:
         return taken if pairs else taken.any(axis=1)
     log = logged_steps(setup.playback).select(np.arange(setup.env.clock[STEPS]))

@@ -64,7 +64,7 @@ class ValueTable:
             raise ValueError(f"the estimates overflowed: {self.overflow_advice}")
         met = with_data(setup, self.pairs, table)
         estimated = self.supplied | (met if self.usable is None else met & self.usable)
-        estimated[setup.ends()] = True
+        np.copyto(estimated.T, True, where=setup.ends())  # quicker than indexing by a mask
         shown = table if setup.keeps_guess else with_gaps(table, live & ~estimated)
         if self.pairs:
             return ControlRun(shown, self.problem.actions, estimated & live, **records)
