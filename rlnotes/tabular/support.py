@@ -32,7 +32,7 @@ def with_data(
     problem = setup.problem
     taken = setup.tried if teaching is True else setup.tried & teaching
     if setup.playback is None or setup.options.initial is not None:
-        return taken if pairs else taken.any(axis=1)
+        return taken if pairs else np.asarray(taken.any(axis=1))
     log = logged_steps(setup.playback).select(np.arange(setup.env.clock[STEPS]))
     if pairs:
         return taken & supported_pairs(log, problem.shape, problem.gamma, q, valued)
