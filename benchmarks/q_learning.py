@@ -14,7 +14,7 @@ import numpy as np
 
 import rlnotes as rl
 from benchmarks.racing import race, timed
-from rlnotes.tabular.td import q_learning_loop
+from rlnotes.tabular.q_learning import q_learning_loop
 
 ALPHA, EPSILON = 0.5, 0.1
 RUN_LENGTHS = 500, 50_000

@@ -2,16 +2,15 @@
 
 from rlnotes import envs, parts
 from rlnotes.actors.exact_gradient import (
-    PolicyChange,
     advantages,
     discounted_visits,
     linear_softmax,
-    policy_change,
     policy_gradient,
     reinforce_variance,
 )
 from rlnotes.actors.reinforce import actor_critic, reinforce, run_policy_gradient
 from rlnotes.actors.runs import ActorRun, GaussianRun, SoftmaxRun
+from rlnotes.actors.surrogate import PolicyChange, policy_change
 from rlnotes.bandits.ledger import BanditRun, run_bandit
 from rlnotes.bandits.rules import (
     epsilon_greedy_bandit,
@@ -33,8 +32,9 @@ from rlnotes.exact.categorical import (
     return_distribution,
 )
 from rlnotes.exact.evaluation import evaluate_policy
+from rlnotes.exact.policy_iteration import policy_iteration
 from rlnotes.exact.solution import SoftSolution, Solution, SweepRun
-from rlnotes.exact.solve import policy_iteration, solve
+from rlnotes.exact.solve import solve
 from rlnotes.exact.sweeps import sweep_evaluation, sweep_policy_iteration, sweep_value_iteration
 from rlnotes.exact.value_iteration import soft_value_iteration, value_iteration
 from rlnotes.exercises.check import check
@@ -47,32 +47,27 @@ from rlnotes.linear.exact import (
     on_policy_distribution,
 )
 from rlnotes.linear.feature_maps import feature_matrix
+from rlnotes.linear.forward_view import forward_sarsa_lambda, forward_td_lambda, truncated_td_lambda
 from rlnotes.linear.linearisation import Linearisation, linearise
 from rlnotes.linear.lstd import lstd
 from rlnotes.linear.mean_recursion import MeanRecursion, mean_recursion
 from rlnotes.linear.off_policy_td import GradientTDRun, gtd2, off_policy_td, tdc
 from rlnotes.linear.runs import LinearQRun, LinearValueRun, WeightRun
 from rlnotes.linear.semi_gradient import gradient_mc, semi_gradient_sarsa, semi_gradient_td
-from rlnotes.linear.td_lambda import (
-    forward_sarsa_lambda,
-    forward_td_lambda,
-    sarsa_lambda,
-    td_lambda,
-    true_online_td_lambda,
-    truncated_td_lambda,
-)
+from rlnotes.linear.td_lambda import sarsa_lambda, td_lambda, true_online_td_lambda
 from rlnotes.linear.weights import run_linear_control, run_linear_prediction
 from rlnotes.linear.zap import LinearControlRun, zap_q_learning
-from rlnotes.planning.dyna import dyna_q, dyna_q_plus, prioritized_sweeping, q_planning
+from rlnotes.planning.dyna import dyna_q, dyna_q_plus, q_planning
 from rlnotes.planning.empirical_dp import (
     EmpiricalRun,
-    FittedRun,
     empirical_policy_iteration,
     empirical_value_iteration,
-    fitted_value_iteration,
 )
+from rlnotes.planning.fitted_value_iteration import FittedRun, fitted_value_iteration
+from rlnotes.planning.mcts import TreeSearch, mcts
 from rlnotes.planning.model_learning import LearnedModel, learn_model, sampled_model
-from rlnotes.planning.search import Search, TreeSearch, mcts, td_search
+from rlnotes.planning.prioritized_sweeping import prioritized_sweeping
+from rlnotes.planning.search import Search, td_search
 from rlnotes.problems.belief import filter_beliefs
 from rlnotes.problems.chains import Chain, induced_chain, stationary_distributions
 from rlnotes.problems.changing import ChangingMDP
@@ -95,23 +90,16 @@ from rlnotes.running.runs import ControlRun, PredictionRun, Run
 from rlnotes.running.schedules import Schedule, decay, linear_decay
 from rlnotes.tabular.batch import batch_td, fitted_chain, mc_estimates, visit_returns
 from rlnotes.tabular.categorical_td import CategoricalRun, categorical_td
-from rlnotes.tabular.monte_carlo import (
+from rlnotes.tabular.monte_carlo import mc_control, mc_prediction
+from rlnotes.tabular.n_step import lambda_returns, n_step_returns, n_step_sarsa, n_step_td
+from rlnotes.tabular.off_policy_mc import (
     OffPolicyRun,
-    mc_control,
-    mc_prediction,
     off_policy_mc_control,
     off_policy_mc_prediction,
 )
-from rlnotes.tabular.n_step import lambda_returns, n_step_returns, n_step_sarsa, n_step_td
 from rlnotes.tabular.prioritized_replay import ReplayRun, prioritized_replay
-from rlnotes.tabular.td import (
-    averaged_q_learning,
-    double_q_learning,
-    expected_sarsa,
-    q_learning,
-    sarsa,
-    td0,
-)
+from rlnotes.tabular.q_learning import averaged_q_learning, double_q_learning, q_learning
+from rlnotes.tabular.td import expected_sarsa, sarsa, td0
 from rlnotes.tabular.value_table import run_control, run_prediction
 
 __version__ = "0.2.0"

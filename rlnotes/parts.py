@@ -9,10 +9,10 @@ from rlnotes.linear.lstd import take_in
 from rlnotes.linear.td_lambda import add_scaled, erase, fade
 from rlnotes.planning.dyna import q_update
 from rlnotes.planning.empirical_dp import rollout_values, sampled_look_ahead
+from rlnotes.planning.mcts import NO_NODE, ROOT
 from rlnotes.planning.model_learning import NONE
-from rlnotes.planning.search import NO_NODE, ROOT
 from rlnotes.problems.belief import update_belief
 from rlnotes.problems.greedy import greedy_action, greedy_policy, random_action
-from rlnotes.tabular.monte_carlo import mean_estimate, weighted_step
+from rlnotes.tabular.off_policy_mc import mean_estimate, weighted_step
 
 _public.publish(globals())

@@ -1,4 +1,4 @@
-"""Nodes and the links between them: small MDPs and chains, and search trees."""
+"""Small MDPs and chains, drawn as circles and arrows."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,16 +6,14 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks
-from rlnotes.core.limits import DIAGRAM_STATES, TREE_LEVELS
-from rlnotes.core.types import Floats, Ints, Label
-from rlnotes.display.colours import COLOURS, GREY, INK, PALE, shades
+from rlnotes.core.limits import DIAGRAM_STATES
+from rlnotes.core.types import Label
+from rlnotes.display.colours import COLOURS, GREY, INK, PALE
 from rlnotes.display.style import WIDTH, Axes, Pair, axes, legend_text, literal, panel
-from rlnotes.planning.search import TreeSearch
 from rlnotes.problems.mdp import MDP, require_mdp
 
 _RADIUS = 0.19
 _DASHES = ("-", (0, (4, 1.5)), (0, (1, 1)), (0, (5, 1.5, 1, 1.5)))
-_NARROWEST_WITH_TEXT = 1 / 14
 
 Point = complex  # so that turning is multiplying
 Places = Mapping[Label, Pair]
@@ -151,59 +149,3 @@ def _draw_state(ax: Axes, place: Point, label: Label, terminal: bool) -> None:
         ax.add_patch(Circle((x, y), _RADIUS, fc="white", ec=INK, lw=1.3))
     size = min(12, 66 / max(len(str(label)), 1))
     ax.text(x, y, literal(label), ha="center", va="center", fontsize=size)
-
-
-def search_tree(
-    search: TreeSearch, *, depth: int = 3, limits: Pair | None = None, ax: Axes | None = None
-) -> Axes:
-    """Draw the tree that one call of :func:`rlnotes.mcts` grew, down to ``depth`` levels.
-
-    A node shows the mean return of the action that led to it, and how often that action was
-    taken. The more often, the thicker the branch. Nodes too crowded for text are dots.
-    ``limits`` are the values at the two ends of the shading, to keep it steady under a slider.
-    """
-    if not isinstance(search, TreeSearch) or search.q.ndim != 1:
-        raise ValueError("search_tree draws the result of one call of rl.mcts")
-    depth, nodes = checks.count("depth", depth, most=TREE_LEVELS), search.nodes
-    ax = axes(height=0.5 + 0.95 * depth) if ax is None else panel(ax)
-    x, width, level = _tree_places(search, depth)
-    shown = np.flatnonzero(level > 0)
-    choices = nodes.parent[shown], nodes.action[shown]
-    colours = shades(nodes.q[choices], limits)
-    for node, shade, parent, a in zip(shown, colours, *choices, strict=True):
-        visits = nodes.visits[parent, a]
-        ends = x[[parent, node]], level[[parent, node]]
-        ax.plot(*ends, color=GREY, lw=0.7 + 7 * visits / search.visits.sum(), zorder=1)
-        if width[node] < _NARROWEST_WITH_TEXT:
-            ax.plot(x[node], level[node], "o", color=shade, markeredgecolor=GREY, markersize=5)
-            continue
-        text = f"{nodes.q[parent, a]:z.2f}\n×{visits:,}".replace("-", "−")
-        box = {"boxstyle": "round,pad=0.25", "facecolor": shade, "edgecolor": GREY}
-        ax.text(x[node], level[node], text, ha="center", va="center", size=10.5, bbox=box)
-        if parent == 0:
-            plain = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "none"}
-            name = literal(search.actions[a])
-            ax.text(ends[0].mean(), 0.5, name, ha="center", va="center", bbox=plain)
-    ax.plot(x[0], 0, "o", color=INK, markersize=11)
-    ax.set(xlim=(0, 1), ylim=(depth + 0.35, -0.15))
-    ax.set_axis_off()
-    return ax
-
-
-def _tree_places(search: TreeSearch, depth: int) -> tuple[Floats, Floats, Ints]:
-    """Each node's centre, width and level, which is −1 below ``depth``.
-
-    A node shares its width among its actions, tried or not, so that growth moves nothing else.
-    """
-    nodes = search.nodes
-    left, width = np.zeros(len(nodes.state)), np.ones(len(nodes.state))
-    level = np.append(0, np.full(len(nodes.state) - 1, -1))
-    for d in range(depth):
-        for node in np.flatnonzero(level == d):
-            actions = np.flatnonzero(np.asarray(nodes.q[node]) != -np.inf)
-            slot = width[node] / len(actions)
-            for i, a in enumerate(actions):
-                children = np.flatnonzero((nodes.parent == node) & (nodes.action == a))
-                level[children], width[children] = d + 1, slot / max(len(children), 1)
-                left[children] = left[node] + i * slot + np.arange(len(children)) * width[children]
-    return left + width / 2, width, level

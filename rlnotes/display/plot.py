@@ -11,8 +11,9 @@ from rlnotes.display import colours as _colours
 from rlnotes.display.by_state import grid, policy
 from rlnotes.display.colours import AMBER, BLUE, COLOURS, GREEN, GREY, INK, PURPLE, RED, SKY
 from rlnotes.display.curves import band, curves, exact, seeds
-from rlnotes.display.diagram import diagram, search_tree
+from rlnotes.display.diagram import diagram
 from rlnotes.display.learning import result
+from rlnotes.display.search_tree import search_tree
 from rlnotes.display.style import Formula, axes, panels, use_style
 
 SHADES: typing.Any  # a colour map, which cannot exist until matplotlib is loaded

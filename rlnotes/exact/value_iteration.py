@@ -10,8 +10,8 @@ from rlnotes.core.types import Floats, Ints
 from rlnotes.exact.bellman import EPS, Backup, backup, refusing_overflow
 from rlnotes.exact.error_bounds import default_tolerance
 from rlnotes.exact.improvement import settled_q
+from rlnotes.exact.policy_iteration import policy_iteration_from
 from rlnotes.exact.solution import SoftSolution, Solution, solution
-from rlnotes.exact.solve import policy_iteration_from
 from rlnotes.problems.fitted_mdp import reported
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import softmax_policy
