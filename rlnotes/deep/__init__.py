@@ -18,8 +18,7 @@ from rlnotes.deep.agent import Agent, Spaces, Task, Transitions
 from rlnotes.deep.c51 import C51
 from rlnotes.deep.ddpg import DDPG
 from rlnotes.deep.dqn import DQN
-from rlnotes.deep.environment import JaxEnvironment
-from rlnotes.deep.envs import BoundedLinearQuadratic, CartPole, OneHot, Pendulum
+from rlnotes.deep.envs import BoundedLinearQuadratic, CartPole, JaxEnvironment, OneHot, Pendulum
 from rlnotes.deep.gymnasium_driver import evaluate_gymnasium, train_gymnasium
 from rlnotes.deep.networks import adam_step, hard_update, init_adam, init_mlp, mlp, slow_update
 from rlnotes.deep.nfq import NFQRun, nfq

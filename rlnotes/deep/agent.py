@@ -1,6 +1,5 @@
 """What an agent is, what it is told about its problem, and what it learns from."""
 
-from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol, TypeAlias, runtime_checkable
 
@@ -8,6 +7,8 @@ import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+
+from rlnotes.deep.settings import require_frozen
 
 Metrics: TypeAlias = dict[str, Array]
 
@@ -83,9 +84,8 @@ class Spaces:
         if self.discrete:
             raise ValueError(f"{agent} needs real actions, and these are a finite set")
         if not np.isfinite([self.low, self.high]).all() or not np.less(self.low, self.high).all():
-            raise ValueError(
-                f"{agent} needs actions in a bounded range, not from {self.low} to {self.high}"
-            )
+            given = f"from {self.low} to {self.high}"
+            raise ValueError(f"{agent} needs actions in a bounded range, not {given}")
 
 
 @jax.tree_util.register_static
@@ -139,14 +139,6 @@ class Agent(Protocol):
 
 
 def require_agent(agent: Any) -> Agent:
-    """``agent``, or an error that says what it lacks."""
-    if isinstance(agent, type):
-        raise ValueError(f"agent must be an instance, such as {agent.__name__}(), not a class")
-    if not isinstance(agent, Agent):
-        raise ValueError(
-            "agent must have interval, init, act, greedy and update, as deep.DQN() does, "
-            f"but is a {type(agent).__name__}"
-        )
-    if not isinstance(agent, Hashable):
-        raise ValueError("an agent's settings must be fixed: use @dataclass(frozen=True)")
+    wanted = "have interval, init, act, greedy and update, as deep.DQN() does"
+    require_frozen("agent", agent, Agent, wanted)
     return agent

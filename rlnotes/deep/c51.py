@@ -109,10 +109,8 @@ class C51(DQN):
     def atoms(self) -> Array:
         """The returns that have a probability, if both ends were given."""
         if self.v_min is None or self.v_max is None:
-            raise AttributeError(
-                "without both v_min and v_max, each run finds its own atoms: "
-                "read run.agent_states[0].atoms"
-            )
+            fault = "without both v_min and v_max, each run finds its own atoms"
+            raise AttributeError(f"{fault}: read run.agent_states[0].atoms")
         return self._atoms_between(self.v_min, self.v_max)
 
     def _atoms_between(self, low: Any, high: Any) -> Array:

@@ -29,8 +29,6 @@ def actor_loss(actor: Weights, critic: Weights, observation: Array) -> Array:
 
 
 class DDPGLearner(NamedTuple):
-    """What a gradient step changes."""
-
     actor: Network
     critics: Network
 

@@ -71,9 +71,8 @@ class DQN(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.capacity < self.interval:
-            raise ValueError(
-                f"capacity is {self.capacity}, too small for an interval of {self.interval} steps"
-            )
+            needed = f"an interval of {self.interval} steps"
+            raise ValueError(f"capacity is {self.capacity}, too small for {needed}")
 
     def init(self, key: Array, task: Task) -> Any:
         spaces = task.spaces

@@ -1,7 +1,8 @@
-"""The book's problems in JAX, so that a whole run can be compiled."""
+"""Environments in JAX, so that a whole run can be compiled."""
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, Protocol, runtime_checkable
 
 import jax
 import jax.numpy as jnp
@@ -10,13 +11,51 @@ from jax import Array
 
 from rlnotes.core import checks, limits
 from rlnotes.deep.agent import Spaces
-from rlnotes.deep.settings import Settings, setting
+from rlnotes.deep.settings import Settings, require_frozen, setting
 from rlnotes.envs.continuous import LinearQuadratic
 from rlnotes.problems.mdp import MDP, require_mdp
 
 GRAVITY, PUSH, CART_SECONDS = 9.8, 10.0, 0.02
 POLE_MASS, TOTAL_MASS, HALF_LENGTH = 0.1, 1.1, 0.5
 TRACK_END, FALLEN = 2.4, math.radians(12)
+PENDULUM_GRAVITY, PENDULUM_SECONDS, TOP_SPEED, TOP_TORQUE = 10.0, 0.05, 8.0, 2.0
+
+
+@runtime_checkable
+class JaxEnvironment(Protocol):
+    """A frozen record of a problem's settings, with three pure functions."""
+
+    @property
+    def spaces(self) -> Spaces:
+        """The shapes of observations and actions."""
+
+    @property
+    def gamma(self) -> float:
+        """The discount."""
+
+    @property
+    def max_steps(self) -> int:
+        """An episode is truncated after this many steps."""
+
+    def reset(self, key: Array) -> Any:
+        """Draw a first state."""
+
+    def observe(self, state: Any) -> Array:
+        """What the agent sees of a state: a vector."""
+
+    def step(self, state: Any, action: Array, key: Array) -> tuple[Any, Array, Array]:
+        """Draw ``(next state, reward, terminated)``."""
+
+
+def require_environment(env: Any) -> JaxEnvironment:
+    """``env``, or an error that says what to use in its place."""
+    if isinstance(env, MDP):
+        raise ValueError("a network needs vectors to look at: pass deep.OneHot(mdp)")
+    wanted = "be a JAX environment, such as deep.CartPole()"
+    advice = "For Gymnasium's, use train_gymnasium and evaluate_gymnasium"
+    require_frozen("env", env, JaxEnvironment, wanted, advice)
+    checks.count("env.max_steps", env.max_steps)  # a compiled episode cannot be interrupted
+    return env
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,9 +86,6 @@ class CartPole(Settings):
         acceleration = (force - POLE_MASS * HALF_LENGTH * spin_rate * cos) / TOTAL_MASS
         state = state + CART_SECONDS * jnp.stack([velocity, acceleration, spin, spin_rate])
         return state, jnp.float32(1), (abs(state[0]) > TRACK_END) | (abs(state[2]) > FALLEN)
-
-
-PENDULUM_GRAVITY, PENDULUM_SECONDS, TOP_SPEED, TOP_TORQUE = 10.0, 0.05, 8.0, 2.0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,10 +134,8 @@ class OneHot(Settings):
         mdp = require_mdp(self.mdp)
         checks.at_most("the number of states", mdp.n_states, limits.ONE_HOT_STATES)
         for s, a in np.argwhere(~mdp.available)[:1]:
-            raise ValueError(
-                f"action {mdp.actions[a]!r} is not available in state {mdp.states[s]!r}, "
-                "and a deep agent may take any action anywhere"
-            )
+            fault = f"action {mdp.actions[a]!r} is not available in state {mdp.states[s]!r}"
+            raise ValueError(f"{fault}, and a deep agent may take any action anywhere")
 
     @property
     def spaces(self) -> Spaces:
@@ -130,11 +164,8 @@ class OneHot(Settings):
         widest = np.diff(tables.first_outcome).max()
         outcomes = jnp.minimum(bounds[pair] + jnp.arange(widest), bounds[pair + 1] - 1)
         i = outcomes[_draw(jnp.asarray(tables.cumulative)[outcomes], key)]
-        return (
-            jnp.asarray(tables.next_state, jnp.int32)[i],
-            jnp.asarray(tables.reward)[i],
-            jnp.asarray(tables.terminated)[i],
-        )
+        after = jnp.asarray(tables.next_state, jnp.int32)[i]
+        return after, jnp.asarray(tables.reward)[i], jnp.asarray(tables.terminated)[i]
 
 
 def _draw(cumulative: Array, key: Array) -> Array:
@@ -157,9 +188,8 @@ class BoundedLinearQuadratic(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if not isinstance(self.problem, LinearQuadratic):
-            raise ValueError(
-                f"problem must be an rl.envs.LinearQuadratic, not a {type(self.problem).__name__}"
-            )
+            kind = type(self.problem).__name__
+            raise ValueError(f"problem must be an rl.envs.LinearQuadratic, not a {kind}")
 
     @property
     def spaces(self) -> Spaces:

@@ -1,26 +1,30 @@
-"""Training in a Python loop, for any Gymnasium environment."""
+"""Playing and training in a Python loop, for any Gymnasium environment."""
 
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, SupportsFloat
 
 import gymnasium
 import jax
 import numpy as np
+from gymnasium.spaces import Box, Discrete
+from gymnasium.wrappers import ClipReward, NormalizeReward
 from jax import Array
 
 from rlnotes.core import checks
 from rlnotes.core.copying import Original
-from rlnotes.core.types import Floats, Seed
-from rlnotes.deep.agent import Agent, Metrics, Transitions, require_agent
-from rlnotes.deep.gymnasium_world import World, opened
+from rlnotes.core.types import Floats, Rng, Seed
+from rlnotes.deep.agent import Agent, Metrics, Spaces, Transitions, require_agent
 from rlnotes.deep.runs import ADVICE, DeepRun, DivergenceError, greedy_action, players
 from rlnotes.deep.training import Driver, Stretch, generators, random_key
-from rlnotes.deep.wrappers import WrapperState
+from rlnotes.deep.wrappers import Wrappers, WrapperState, layers
+from rlnotes.envs.gymnasium_env import Sampler, Translator
 
 _LONGEST_EVALUATION = 10_000
+# Environments often write "no bound" as the largest number of 32 bits.
+_NO_REAL_BOUND, _NO_WHOLE_BOUND = float(np.finfo(np.float32).max), np.iinfo(np.int32).max
 
 
 def train_gymnasium(
@@ -59,8 +63,8 @@ def train_gymnasium(
         arena = worlds.enter_context(opened(spare, ignore_mask)) if evaluate else world
         driver = _LoopDriver(agent, world, arena, gamma, steps)
         run = driver.train(runs, rng, record, record_at, evaluate, progress)
-        world.wrappers.set_normalisers(run.wrappers[0])
-    return replace(run, translator=world.translator)
+        world.wrappers.set_normalisers(run._wrappers[0])
+    return replace(run, _translator=world.translator)
 
 
 def evaluate_gymnasium(
@@ -84,13 +88,107 @@ def evaluate_gymnasium(
     episodes, max_steps = checks.count("episodes", episodes), checks.count("max_steps", max_steps)
     with opened(env, ignore_mask) as world:
         each = players(run, world.spaces)
-        if run.translator is not None:
-            world.require_numbering(run.translator)
+        if run._translator is not None:
+            world.require_numbering(run._translator)
         returns, rngs = [], generators(rng, len(each))
-        for (agent, state), learned, own in zip(each, run.wrappers, rngs, strict=True):
+        for (agent, state), learned, own in zip(each, run._wrappers, rngs, strict=True):
             policy = partial(greedy_action, agent, run.task, state)
             returns.append([world.score(policy, learned, max_steps, own) for _ in range(episodes)])
     return np.array(returns)
+
+
+class Till(gymnasium.RewardWrapper[Any, Any]):
+    """Adds up the rewards that pass through it."""
+
+    total = 0.0
+
+    def reward(self, reward: SupportsFloat) -> SupportsFloat:
+        self.total += float(reward)
+        return reward
+
+
+class World(Sampler):
+    """A sampler with what an agent needs to know: its spaces, its wrappers and its true rewards."""
+
+    till: Till | None = None
+
+    def __init__(self, env: Any, ignore_mask: bool) -> None:
+        seen, actions = env.observation_space, env.action_space
+        for name, space in ("observations", seen), ("actions", actions):
+            if not isinstance(space, Box | Discrete):
+                raise ValueError(f"env's {name} must be a Box or Discrete, not {space}")
+        super().__init__(env, checks.flag("ignore_mask", ignore_mask))
+        self.wrappers, size = Wrappers(env), gymnasium.spaces.flatdim(seen)
+        if isinstance(actions, Discrete):
+            self.spaces = Spaces(size, int(actions.n))
+            return
+        limit = _NO_REAL_BOUND if actions.dtype.kind == "f" else _NO_WHOLE_BOUND
+        bounds = np.array([actions.low.ravel(), actions.high.ravel()], dtype=np.float64)
+        low, high = np.where(abs(bounds) < limit, bounds, np.copysign(np.inf, bounds)).tolist()
+        self.spaces = Spaces(size, low=tuple(low), high=tuple(high))
+
+    def require_numbering(self, trained: Translator) -> None:
+        """Refuse to carry a policy over to spaces in which its numbers mean something else."""
+        for name in ("observations", "actions"):
+            then, now = getattr(trained, name), getattr(self.translator, name)
+            if isinstance(then, Discrete) and isinstance(now, Discrete) and then.start != now.start:
+                raise ValueError(f"the agent was trained for {name} {then}, but env has {now}")
+
+    def see(self, state: Any) -> Any:
+        """The observation of the latest state, in which every action must be available."""
+        if self.latest_mask is not None and not self.latest_mask.all():
+            raise ValueError(
+                'env rules out some actions in info["action_mask"], and a deep agent may take any '
+                "action anywhere. If env allows that, as Taxi does, pass ignore_mask=True"
+            )
+        return self.translator.vector(state)
+
+    def play(self, choice: Any) -> tuple[Any, float, float, bool, bool]:
+        """A step, with two rewards: the one to learn from, and then the one to be scored by."""
+        if self.till is not None:
+            self.till.total = 0.0
+        a = int(choice) if self.spaces.discrete else choice
+        state, reward, terminated, truncated = self.step(None, a, None)
+        score = reward if self.till is None else self.till.total
+        return self.see(state), reward, score, terminated, truncated
+
+    def score(self, policy: Any, learned: WrapperState, max_steps: int, rng: Rng) -> float:
+        """The return of one episode, played behind wrappers that are lent what they ``learned``."""
+        total = 0.0
+        with self.wrappers.lent(learned):
+            observation = self.see(self.reset(rng))
+            for _step in range(max_steps):
+                observation, _, score, terminated, truncated = self.play(policy(observation))
+                total += score
+                if terminated or truncated:
+                    break
+        return total
+
+
+@contextmanager
+def opened(env: Any, ignore_mask: bool) -> Iterator[World]:
+    """The world of an environment; or of one that is made from its name, and closed afterwards."""
+    with ExitStack() as afterwards:
+        if not isinstance(env, gymnasium.Env):
+            env = afterwards.enter_context(_made(env))
+        world = World(env, ignore_mask)
+        # The true rewards are read from beneath any wrappers that rescale them for the learner.
+        for aid in [x for x in layers(env) if isinstance(x, NormalizeReward | ClipReward)][:1]:
+            afterwards.callback(setattr, aid, "env", aid.env)
+            aid.env = world.till = Till(aid.env)
+        yield world
+
+
+def _made(name: Any) -> Any:
+    if not isinstance(name, str):
+        raise ValueError(
+            f"env must be a Gymnasium environment or its name, not a {type(name).__name__}. "
+            "For a JAX environment, use train and evaluate"
+        )
+    try:
+        return gymnasium.make(name)
+    except gymnasium.error.Error as error:
+        raise ValueError(f"Gymnasium cannot make {name!r}: {error}") from None
 
 
 @partial(jax.jit, static_argnums=0)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
-from typing import Any, Self, TypeAlias
+from typing import Any, NamedTuple, Self, TypeAlias
 
 import jax
 import jax.numpy as jnp
@@ -12,24 +12,21 @@ import optax
 from jax import Array
 
 Weights: TypeAlias = list[tuple[Array, Array]]
+# The first weights and Adam's step sizes suit rewards of a typical size within this range.
+_SUITABLE = 0.1, 30.0
 
 
 def init_mlp(key: Array, sizes: Sequence[int], last_scale: float = 1.0) -> Weights:
     """A matrix and a bias for each layer, uniform within ±1/√(the layer's number of inputs).
 
-    Args:
-        key: A JAX random key.
-        sizes: The widths, from the input to the output.
-        last_scale: A factor for the last layer. A small one starts the outputs near 0.
+    ``key`` is a JAX random key, and ``sizes`` has the widths from the input to the output. The last
+    layer is multiplied by ``last_scale``, and a small one starts the outputs near 0.
     """
     shapes = [(inputs + 1, outputs) for inputs, outputs in pairwise(sizes)]
     ends = np.cumsum([rows * columns for rows, columns in shapes])
     # One draw for all the layers compiles much faster than one for each.
     draws = jnp.split(jax.random.uniform(key, (ends[-1],), minval=-1.0), ends[:-1])
-    layers = [
-        draw.reshape(shape) / (shape[0] - 1) ** 0.5
-        for draw, shape in zip(draws, shapes, strict=True)
-    ]
+    layers = [draws[i].reshape(shape) / sizes[i] ** 0.5 for i, shape in enumerate(shapes)]
     layers[-1] *= last_scale
     return [(layer[:-1], layer[-1]) for layer in layers]
 
@@ -104,5 +101,30 @@ class Network:
 
 
 def new_network(weights: Any, *, target: bool) -> Network:
-    """A network before its first step."""
     return Network(weights, init_adam(weights), weights if target else None)
+
+
+class RewardSize(NamedTuple):
+    """The root mean square of the rewards so far, leaving out zeros, and how many there were."""
+
+    typical: Array
+    seen: Array
+
+    def including(self, rewards: Array) -> "RewardSize":
+        seen = self.seen + jnp.count_nonzero(rewards).astype(jnp.int32)
+        # Squares are taken relative to the largest, or they could leave the range of 32 bits.
+        scale = jnp.maximum(self.typical, abs(rewards).max())
+        scale = jnp.where(scale > 0, scale, 1)
+        squares = self.seen * (self.typical / scale) ** 2 + ((rewards / scale) ** 2).sum()
+        typical = scale * jnp.sqrt(squares / jnp.maximum(seen, 1))
+        return RewardSize(typical.astype(self.typical.dtype), seen)
+
+    @property
+    def unit(self) -> Array:
+        """What to divide rewards by, so that a network's settings suit any size. Mostly 1."""
+        suitable = self.typical.clip(*_SUITABLE)
+        return jnp.where((self.seen == 0) | (self.typical == suitable), 1, self.typical / suitable)
+
+
+def no_rewards() -> RewardSize:
+    return RewardSize(jnp.float32(0), jnp.int32(0))

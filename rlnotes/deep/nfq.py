@@ -16,9 +16,8 @@ from rlnotes.core import checks, limits, stopping
 from rlnotes.core.types import Floats, Ints, Seed
 from rlnotes.deep.agent import Transitions
 from rlnotes.deep.dqn import q_loss, q_targets
-from rlnotes.deep.environment import JaxEnvironment, require_environment
-from rlnotes.deep.networks import Weights, adam_step, init_adam, init_mlp, mlp
-from rlnotes.deep.reward_unit import no_rewards
+from rlnotes.deep.envs import JaxEnvironment, require_environment
+from rlnotes.deep.networks import Weights, adam_step, init_adam, init_mlp, mlp, no_rewards
 from rlnotes.deep.runs import metric_columns
 from rlnotes.deep.settings import layer_sizes
 from rlnotes.deep.training import random_key, require_finite
@@ -97,7 +96,7 @@ def nfq(
         epochs: The gradient steps in each fit, up to 100,000. Each uses the whole batch.
         hidden: The widths of the hidden layers.
         learning_rate: Adam's step size, which falls to 0 within each fit.
-        rng: A seed or a Generator, for the first weights.
+        rng: Draws the first weights.
     """
     spaces = require_environment(env).spaces
     spaces.require_discrete("NFQ")

@@ -1,5 +1,6 @@
 """Proximal policy optimisation: many gradient steps on each batch, kept near the old policy."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -9,15 +10,70 @@ import numpy as np
 from jax import Array, lax
 
 from rlnotes.core import checks
-from rlnotes.deep.action_distributions import Categorical, Gaussian
 from rlnotes.deep.agent import Metrics, Spaces, Task, Transitions
-from rlnotes.deep.networks import Weights, adam_step, init_adam, init_mlp, mlp, step_size
-from rlnotes.deep.reward_unit import RewardSize, no_rewards
+from rlnotes.deep.networks import (
+    RewardSize,
+    Weights,
+    adam_step,
+    init_adam,
+    init_mlp,
+    mlp,
+    no_rewards,
+    step_size,
+)
 from rlnotes.deep.settings import Settings, layer_sizes, optional, setting
 
 # Halved or doubled without end, the penalty's weight would stick at 0 or overflow.
 BETA_RANGE = 2.0**-10, 2.0**10
 _LEAST_RELATIVE_NOISE = 1e-3
+
+
+class Categorical(NamedTuple):
+    """A choice among finitely many actions, whose log-probabilities lie along the last axis."""
+
+    log_p: Array
+
+    def sample(self, key: Array) -> Array:
+        return jax.random.categorical(key, self.log_p)
+
+    def mode(self) -> Array:
+        return self.log_p.argmax(axis=-1)
+
+    def log_prob(self, action: Array) -> Array:
+        return (self.log_p * jax.nn.one_hot(action, self.log_p.shape[-1])).sum(axis=-1)
+
+    def entropy(self) -> Array:
+        return -(jnp.exp(self.log_p) * self.log_p).sum(axis=-1)
+
+    def kl(self, other: "Categorical") -> Array:
+        """KL(self ‖ other)."""
+        return (jnp.exp(self.log_p) * (self.log_p - other.log_p)).sum(axis=-1)
+
+
+class Gaussian(NamedTuple):
+    """A real action whose entries, along the last axis, are independent and normal."""
+
+    mean: Array
+    log_std: Array
+
+    def sample(self, key: Array) -> Array:
+        return self.mean + jnp.exp(self.log_std) * jax.random.normal(key, self.mean.shape)
+
+    def mode(self) -> Array:
+        return self.mean
+
+    def log_prob(self, action: Array) -> Array:
+        z = (action - self.mean) * jnp.exp(-self.log_std)
+        return -(z**2 / 2 + self.log_std + math.log(2 * math.pi) / 2).sum(axis=-1)
+
+    def entropy(self) -> Array:
+        return (self.log_std + math.log(2 * math.pi * math.e) / 2).sum(axis=-1)
+
+    def kl(self, other: "Gaussian") -> Array:
+        """KL(self ‖ other)."""
+        log_ratio = self.log_std - other.log_std
+        shift = (self.mean - other.mean) * jnp.exp(-other.log_std)
+        return ((jnp.expm1(2 * log_ratio) + shift**2) / 2 - log_ratio).sum(axis=-1)
 
 
 class Networks(NamedTuple):
@@ -39,8 +95,6 @@ class PPOBatch(NamedTuple):
 
 
 class PPOState(NamedTuple):
-    """All that PPO knows."""
-
     task: Task
     networks: Networks
     moments: Any
@@ -99,10 +153,7 @@ def _action_scale(spaces: Spaces) -> tuple[Array, Array]:
     # Far from 0, noise of 1 would be lost to rounding.
     unit = np.maximum(1, _LEAST_RELATIVE_NOISE * abs(np.clip(0, low, high)))
     centre = np.where(low < high, np.clip(0, low + 2 * unit, high - 2 * unit), low)
-    low, high = (
-        np.where(bounded, low, centre - 2 * unit),
-        np.where(bounded, high, centre + 2 * unit),
-    )
+    low, high = np.where(bounded, [low, high], [centre - 2 * unit, centre + 2 * unit])
     return jnp.asarray((low + high) / 2), jnp.asarray((high - low) / 4)
 
 
@@ -148,10 +199,8 @@ class PPO(Settings):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.interval % self.minibatches:
-            raise ValueError(
-                f"an interval of {self.interval} steps does not split into "
-                f"{self.minibatches} equal minibatches"
-            )
+            parts = f"{self.minibatches} equal minibatches"
+            raise ValueError(f"an interval of {self.interval} steps does not split into {parts}")
 
     def init(self, key: Array, task: Task) -> PPOState:
         spaces, keys = task.spaces, jax.random.split(key)

@@ -9,7 +9,7 @@ from jax import Array, lax
 
 from rlnotes.core import checks, limits
 from rlnotes.deep.agent import Spaces, Task, Transitions
-from rlnotes.deep.reward_unit import RewardSize, no_rewards
+from rlnotes.deep.networks import RewardSize, no_rewards
 
 
 class Memory(NamedTuple):

@@ -14,7 +14,6 @@ from numpy.typing import ArrayLike
 from rlnotes.core import checks
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.deep.agent import Agent, Spaces, Task
-from rlnotes.deep.gymnasium_world import vector
 from rlnotes.deep.wrappers import WrapperState
 from rlnotes.envs.gymnasium_env import Translator
 from rlnotes.running.results import Result, Rows
@@ -47,8 +46,6 @@ class DeepRun(Result):
         truncated: Whether each was cut off rather than terminated.
         seconds: The time spent acting and learning, without compiling, recording or evaluating.
         compile_seconds: The time spent getting ready. Only the first run has to compile.
-        wrappers: A list of what each run's Gymnasium wrappers learned.
-        translator: Gymnasium's spaces of ``observations`` and ``actions``, or ``None``.
     """
 
     agent: Agent = field(metadata=SHARED)
@@ -61,10 +58,10 @@ class DeepRun(Result):
     truncated: Bools
     seconds: Floats
     compile_seconds: Floats
-    wrappers: list[WrapperState]
+    _wrappers: list[WrapperState]  # what each run's Gymnasium wrappers learned
     history: Any = None
     evaluations: Any = None
-    translator: Translator | None = field(default=None, metadata=SHARED)
+    _translator: Translator | None = field(default=None, metadata=SHARED)
 
     unit = "steps"
     _views = "step", "episode"
@@ -79,9 +76,9 @@ class DeepRun(Result):
         the action is ready for the environment's ``step``.
         """
         agent, state = self.players[checks.index("run", run, len(self.agent_states))]
-        seen, theirs = checks.finite_floats("observation", observation), self.translator
+        seen, theirs = checks.finite_floats("observation", observation), self._translator
         if theirs is not None and seen.shape == theirs.observations.shape:
-            seen = vector(theirs, theirs.state(seen))
+            seen = theirs.vector(theirs.state(seen))
         if seen.shape != (shape := (self.task.spaces.observation_size,)):
             raise ValueError(f"observation must have shape {shape}, not {seen.shape}")
         choice = np.asarray(greedy_action(agent, self.task, state, seen))[()]
@@ -117,7 +114,7 @@ class DeepRun(Result):
 
         :meta private:
         """
-        shared = [(run.task, run.record_at.tolist(), run.translator) for run in results]
+        shared = [(run.task, run.record_at.tolist(), run._translator) for run in results]
         if any(own != shared[0] for own in shared):
             raise ValueError(
                 "the runs differ in their spaces, discount, steps or records. Let the "
@@ -127,7 +124,7 @@ class DeepRun(Result):
         own: dict[str, Any] = {}
         for name in (x.name for x in fields(self) if x.metadata != SHARED):
             if any(getattr(result, name) is not None for result in results):
-                join = list if name in ("agent_states", "wrappers") else stack
+                join = list if name in ("agent_states", "_wrappers") else stack
                 own[name] = join([_row(getattr(result, name), i) for result, i in rows])
         agents = [agent for result in results for agent, _ in result.players]
         own["agent"] = agents[0] if len(set(agents)) == 1 else OneForEachRun(agents)

@@ -47,8 +47,6 @@ def sac_targets(
 
 
 class SoftLearner(NamedTuple):
-    """What a gradient step changes."""
-
     actor: Network
     critics: Network
     log_temperature: Network
@@ -80,10 +78,8 @@ class SAC(ReplayActorCritic):
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.target_entropy >= math.log(2):
-            raise ValueError(
-                f"target_entropy must be below log 2 = 0.693, the entropy of a uniform choice "
-                f"from [−1, 1], not {self.target_entropy:g}"
-            )
+            limit = "log 2 = 0.693, the entropy of a uniform choice from [−1, 1]"
+            raise ValueError(f"target_entropy must be below {limit}, not {self.target_entropy:g}")
 
     def new_learner(self, key: Array, spaces: Spaces) -> SoftLearner:
         keys = jax.random.split(key, 3)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
@@ -12,14 +12,7 @@ from jax import Array, lax
 from rlnotes.core import checks, limits
 from rlnotes.core.types import Floats, Seed
 from rlnotes.deep.agent import Agent, Metrics, Transitions, require_agent
-from rlnotes.deep.environment import (
-    JaxEnvironment,
-    Position,
-    begin,
-    move,
-    move_on,
-    require_environment,
-)
+from rlnotes.deep.envs import JaxEnvironment, require_environment
 from rlnotes.deep.runs import DeepRun, players
 from rlnotes.deep.training import Driver, Stretch, generators, random_key
 
@@ -49,7 +42,6 @@ def train(
         env: Such as ``CartPole()``. The discount is its own.
         steps: The length of each run. It is rounded up to a multiple of ``agent.interval``.
         runs: How many runs, up to 1,000.
-        rng: A seed or a Generator.
         record: A function of the agent's state that returns an array, or a tuple or dict of
             arrays, for ``.history``.
         record_at: The steps at which to take records, each rounded up as ``steps`` is. There is
@@ -76,7 +68,7 @@ def evaluate(
     """The returns of each run's final greedy policy, with shape (runs, episodes)."""
     env = require_environment(env)
     each, episodes = players(run, env.spaces), checks.count("episodes", episodes)
-    for kind, _ in {place for learned in run.wrappers for place in learned.needed}:
+    for kind, _ in {place for learned in run._wrappers for place in learned.needed}:
         raise ValueError(f"the agent was trained behind {kind}, so use evaluate_gymnasium")
     gamma = env.gamma if checks.flag("discounted", discounted) else 1.0
     returns = [
@@ -93,6 +85,41 @@ def random_transitions(env: JaxEnvironment, steps: int, *, rng: Seed = None) -> 
     steps = checks.count("steps", steps, most=limits.DENSE_ENTRIES // spaces.observation_size)
     actions = rng.integers(spaces.n_actions, size=steps, dtype=np.int32)
     return jax.device_get(_play(env, actions, random_key(rng)))
+
+
+class Position(NamedTuple):
+    """Where an episode has got to."""
+
+    state: Any
+    elapsed: Array
+
+
+def begin(env: JaxEnvironment, key: Array) -> Position:
+    return Position(env.reset(key), jnp.int32(0))
+
+
+def move(
+    env: JaxEnvironment, position: Position, action: Array, key: Array
+) -> tuple[Position, Transitions]:
+    """Take one step. A real action is clipped for the environment, and recorded as it was given."""
+    # Under jax_enable_x64, a wider action would widen a state that the environment keeps narrow.
+    narrow = jnp.int32 if env.spaces.discrete else jnp.float32
+    allowed = jnp.asarray(env.spaces.clip(action), narrow)
+    state, reward, terminated = env.step(position.state, allowed, key)
+    elapsed = position.elapsed + 1
+    reward, terminated = jnp.asarray(reward, jnp.float32), jnp.asarray(terminated, bool)
+    before, after = env.observe(position.state), env.observe(state)
+    transition = Transitions(before, action, reward, after, terminated, elapsed >= env.max_steps)
+    return Position(state, elapsed), transition
+
+
+def move_on(
+    env: JaxEnvironment, position: Position, action: Array, keys: Array
+) -> tuple[Position, Transitions]:
+    """:func:`move`, and begin another episode if that ends this one. Each takes one of ``keys``."""
+    position, transition = move(env, position, action, keys[0])
+    over = transition.terminated | transition.truncated
+    return lax.cond(over, lambda: begin(env, keys[1]), lambda: position), transition
 
 
 @partial(jax.jit, static_argnums=0)

@@ -1,6 +1,6 @@
 """Settings that are checked as an agent or an environment is made."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from dataclasses import field
 from typing import Any
 
@@ -21,6 +21,17 @@ class Settings:
         for name, rule in {x.name: x.metadata for x in fields if "check" in x.metadata}.items():
             value = rule["check"](name, getattr(self, name), **rule["bounds"])
             object.__setattr__(self, name, value)
+
+
+def require_frozen(name: str, value: Any, protocol: type, wanted: str, advice: str = "") -> None:
+    """Refuse all but an instance of ``protocol`` that JAX can hash, to find its compiled code."""
+    if isinstance(value, type):
+        raise ValueError(f"{name} must be an instance, such as {value.__name__}(), not a class")
+    if not isinstance(value, protocol):
+        fault = f"{name} must {wanted}, but is a {type(value).__name__}"
+        raise ValueError(f"{fault}. {advice}".rstrip(". "))
+    if not isinstance(value, Hashable):
+        raise ValueError(f"{name}'s settings must be fixed: use @dataclass(frozen=True)")
 
 
 def layer_sizes(name: str, value: Any) -> tuple[int, ...]:

@@ -38,8 +38,6 @@ class Changes(NamedTuple):
 
 
 class TD3Learner(NamedTuple):
-    """What a gradient step needs."""
-
     actor: Network
     critics: Network
     changes: Changes

@@ -40,7 +40,6 @@ def generators(rng: Seed, runs: int) -> list[Rng]:
 
 
 def random_key(rng: Seed) -> Array:
-    """A JAX random key, drawn from a seed or a NumPy ``Generator``."""
     bits = checks.generator(rng).integers(2**32, size=2, dtype=np.uint32)
     return jax.random.wrap_key_data(jnp.asarray(bits), impl="threefry2x32")
 
@@ -102,7 +101,7 @@ class Driver(ABC):
                 states.append(self.state)
                 wrappers.append(self.learned())
         record_at = np.array(pauses) * self.agent.interval
-        return DeepRun(self.agent, self.task, states, record_at, wrappers=wrappers, **stack(rows))
+        return DeepRun(self.agent, self.task, states, record_at, _wrappers=wrappers, **stack(rows))
 
     def _pauses(self, record_at: Any) -> list[int]:
         """The rounds after which to take a record."""
@@ -120,10 +119,8 @@ class Driver(ABC):
         agent, steps, began = self.agent, self.task.steps, time.perf_counter()
         self.rng, self.state = rng, first_state(agent, self.task, random_key(rng))
         if steps <= (warm_up := getattr(agent, "warm_up", 0)):
-            raise ValueError(
-                f"steps is {steps:,}, and nothing is learned in the {warm_up:,} steps of the "
-                "warm-up; raise steps or lower warm_up"
-            )
+            fault = f"nothing is learned in the {warm_up:,} steps of the warm-up"
+            raise ValueError(f"steps is {steps:,}, and {fault}; raise steps or lower warm_up")
         self.start()
         row: dict[str, Any] = {"compile_seconds": time.perf_counter() - began}
         self._seconds, self._episodes, records = 0.0, _Episodes(), defaultdict[str, Any](list)

@@ -25,12 +25,7 @@ _NORMALISERS = NormalizeObservation, NormalizeReward
 
 @dataclass(frozen=True)
 class WrapperState:
-    """What the wrappers of one run had learned.
-
-    Attributes:
-        attributes: Each wrapper's pickled attributes, by name.
-        needed: The wrappers that learned how to translate observations or actions.
-    """
+    """Each wrapper's pickled ``attributes``. Those ``needed`` translate observations or actions."""
 
     attributes: dict[Place, dict[str, bytes]] = field(default_factory=dict, repr=False)
     needed: tuple[Place, ...] = ()
@@ -48,7 +43,8 @@ class Wrappers:
         self._wrappers: dict[Place, Any] = {}
         for wrapper in layers(env)[1:]:
             # The rest of Gymnasium's own keep the books: time limits, videos, episodes' totals.
-            if isinstance(wrapper, _TRANSLATORS + _NORMALISERS) or not _is_gymnasiums(wrapper):
+            gymnasiums = type(wrapper).__module__.startswith("gymnasium.")
+            if isinstance(wrapper, _TRANSLATORS + _NORMALISERS) or not gymnasiums:
                 kind = type(wrapper).__qualname__
                 self._wrappers[kind, sum(kind == other for other, _ in self._wrappers)] = wrapper
         self._at_first = {place: _saved(wrapper) for place, wrapper in self._wrappers.items()}
@@ -57,13 +53,9 @@ class Wrappers:
         """The attributes that have changed, and statistics that were learned beforehand."""
         state = {}
         for place, wrapper in self._wrappers.items():
-            changed = {
-                name: saved
-                for name, saved in _saved(wrapper).items()
-                if name == "obs_rms" or saved != self._at_first[place].get(name)
-            }
-            if changed:
-                state[place] = changed
+            now, first = _saved(wrapper), self._at_first[place]
+            if names := [name for name in now if name == "obs_rms" or now[name] != first.get(name)]:
+                state[place] = {name: now[name] for name in names}
         needed = (place for place in state if isinstance(self._wrappers[place], _TRANSLATORS))
         return WrapperState(state, tuple(needed))
 
@@ -93,10 +85,6 @@ class Wrappers:
             for place, wrapper in self._wrappers.items():
                 vars(wrapper).clear()
                 vars(wrapper).update(own[place])
-
-
-def _is_gymnasiums(wrapper: Any) -> bool:
-    return type(wrapper).__module__.startswith("gymnasium.")
 
 
 def _saved(wrapper: Any) -> dict[str, bytes]:

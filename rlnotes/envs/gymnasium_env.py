@@ -11,6 +11,8 @@ from rlnotes.core import checks, limits
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Floats, Rng
 
+_LARGEST_FLOAT32 = float(np.finfo(np.float32).max)
+
 
 @dataclass
 class Translator:
@@ -35,6 +37,14 @@ class Translator:
         if np.count_nonzero(np.isfinite(state)) < len(state):  # much quicker than .all()
             raise ValueError(f"env gave an observation that is not finite: {observation}")
         return state
+
+    def vector(self, state: Any) -> Any:
+        """What a network sees of a state: a unit vector for an index."""
+        if self.states is not None:
+            state = np.arange(len(self.states)) == state
+        elif np.count_nonzero(abs(state) > _LARGEST_FLOAT32):
+            raise ValueError(f"an observation is too large for a network's 32 bits: {state}")
+        return state.astype(np.float32)
 
     def action(self, a: Any) -> Any:
         """The action that an index stands for, or the one nearest to a real vector."""

@@ -8,7 +8,7 @@ import pytest
 
 import rlnotes as rl
 from rlnotes import deep
-from rlnotes.deep.environment import Position, move
+from rlnotes.deep.scan_driver import Position, move
 
 KEY = jax.random.key(0)
 DRAWS = 20_000

@@ -92,3 +92,8 @@ def test_both_refuse_the_same_answers(fault, message):
         rl.envs.GymnasiumEnv(Answers(**fault), gamma=1).step(None, 0, None)
     with pytest.raises(ValueError, match=message):
         deep.train_gymnasium(Diarist(), Answers(**fault), steps=STEPS)
+
+
+def test_an_observation_beyond_32_bits_is_not_blamed_on_the_agent():
+    with pytest.raises(ValueError, match="observation is too large"):
+        deep.train_gymnasium(Diarist(), Answers(seen=[-1e300]), steps=STEPS)

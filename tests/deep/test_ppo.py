@@ -6,8 +6,7 @@ from scipy import integrate, stats
 
 import rlnotes as rl
 from rlnotes import deep
-from rlnotes.deep.action_distributions import Categorical, Gaussian
-from rlnotes.deep.ppo import BETA_RANGE
+from rlnotes.deep.ppo import BETA_RANGE, Categorical, Gaussian
 
 KEY = jax.random.key(0)
 TWO_ARMS = deep.Task(deep.Spaces(1, n_actions=2), gamma=0.5, steps=100)

@@ -8,7 +8,7 @@ import pytest
 
 import rlnotes as rl
 from rlnotes import deep
-from rlnotes.deep.reward_unit import no_rewards
+from rlnotes.deep.networks import no_rewards
 
 SEEN = jnp.ones(1)
 
