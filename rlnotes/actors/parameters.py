@@ -88,6 +88,8 @@ def actor_and_critic(env: Any, remembers: int | None = None, /, **options: Any) 
     both = given.features, own.critic_features
     problem = linear_problem(env, given, remembers, *both, real_actions=own.sigma is not None)
     actor = Weights(problem, given.features, True, given.initial)
+    if own.critic_features is given.features and not is_of_pairs(given.features):
+        own.critic_features = actor
     try:
         critic = Weights(problem, own.critic_features, False, own.initial_w, "initial_w")
     except ValueError as error:

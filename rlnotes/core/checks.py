@@ -3,10 +3,12 @@
 Each returns the value in a standard form, or raises a ValueError that calls it by ``name``.
 """
 
+import inspect
 import itertools
 import math
 import numbers
 import sys
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import Any, TypeVar
 
@@ -199,3 +201,11 @@ def generator(rng: Seed) -> Rng:
     except (TypeError, ValueError):
         forms = "a non-negative integer or a numpy Generator"
         raise ValueError(f"rng must be {forms}, not {rng!r}") from None
+
+
+def warn(message: str) -> None:
+    """Warn from the line of the reader's that called the package."""
+    frame, level = inspect.currentframe(), 1
+    while frame and frame.f_globals.get("__name__", "").startswith("rlnotes."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, stacklevel=level)

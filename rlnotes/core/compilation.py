@@ -9,7 +9,6 @@ import functools
 import hashlib
 import importlib.util
 import inspect
-import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
@@ -17,6 +16,7 @@ from typing import Any, ParamSpec, TypeVar
 import numpy as np
 
 from rlnotes.core import stopping
+from rlnotes.core.checks import warn
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -84,12 +84,13 @@ def compiled(loop: Callable[P, T]) -> Callable[P, T]:
 @functools.cache
 def _compiler() -> Any:
     """The module that makes machine code, or None without Numba."""
+    installed = None
     try:
-        if importlib.util.find_spec("numba"):
+        if installed := importlib.util.find_spec("numba"):
             return stopping.sheltered(lambda: importlib.import_module("rlnotes.core.machine_code"))
-    except ImportError as error:
-        if not isinstance(error, ModuleNotFoundError):
-            warnings.warn(f"Numba does not load, so learners run slowly: {error}", stacklevel=2)
+    except (ImportError, OSError, AttributeError) as error:  # the ways in which an install breaks
+        if installed:
+            warn(f"Numba does not load, so learners run slowly: {error}")
     return None
 
 

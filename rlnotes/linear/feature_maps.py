@@ -116,12 +116,17 @@ def _read_matrix(matrix: Any, live: Bools) -> Features:
 def is_of_pairs(features: Any) -> bool:
     """Whether ``features`` has an axis for the actions, or is a function that needs one."""
     try:
-        parameters = inspect.signature(features).parameters.values()
+        called = inspect.unwrap(features, stop=_names_its_arguments)
+        parameters = inspect.signature(called, follow_wrapped=False).parameters.values()
     except (TypeError, ValueError):  # an array, or a built-in with no signature
         listed = isinstance(features, (list, tuple))
         return getattr(checks.floats("features", features) if listed else features, "ndim", 0) == 3
     positional = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
     return sum(p.default is p.empty for p in positional) == 2
+
+
+def _names_its_arguments(wrapper: Any) -> bool:
+    return inspect.isfunction(wrapper) and not inspect.getfullargspec(wrapper).varargs
 
 
 def feature_matrix(env: Environment, features: FeaturesLike = None) -> Floats:

@@ -1,5 +1,6 @@
 """What a loop's vector of weights means: the form in which a reader sees it, and its values."""
 
+import hashlib
 import pickle
 from collections.abc import Iterable
 from functools import cached_property
@@ -104,7 +105,8 @@ class Layout:
     @cached_property
     def _identity(self) -> Any:
         if isinstance(phi := self.features, Features):
-            return [x.tobytes() for x in (phi.indices, phi.values, self.available)], self.shape
+            parts = map(np.ascontiguousarray, (phi.indices, phi.values, self.available))
+            return [hashlib.sha1(part.data).digest() for part in parts], self.shape
         try:
             return pickle.dumps(phi.function)
         except Exception:  # a lambda, a closure, or whatever else declines to be pickled

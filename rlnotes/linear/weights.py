@@ -10,7 +10,7 @@ from rlnotes.core.types import Floats, Ints
 from rlnotes.linear.continuous import encoded, linear_problem
 from rlnotes.linear.divergence import Fuse, FusedMonitor
 from rlnotes.linear.feature_maps import Encoder, read_features
-from rlnotes.linear.features import LinearEpsilonGreedy
+from rlnotes.linear.features import Features, LinearEpsilonGreedy
 from rlnotes.linear.layout import Layout
 from rlnotes.linear.runs import LinearQRun, LinearValueRun
 from rlnotes.problems.environment import ContinuousEnvironment, RealValued, heeding
@@ -25,13 +25,24 @@ LINEAR = {"features": None, "alpha": None}
 
 
 class Weights:
-    """The ``phi`` and the ``w`` of a loop. ``name`` is the option that gave ``initial``."""
+    """The ``phi`` and the ``w`` of a loop. ``name`` is the option that gave ``initial``.
+
+    ``features`` may be other ``Weights``, whose features are then worked out only once.
+    """
+
+    phi: Features
+    layout: Layout
+    default_alpha: float
+    _one_hot: bool
 
     def __init__(
         self, problem: Any, features: Any, pairs: bool, initial: Any, name: str = "initial"
     ) -> None:
         self.problem, self.pairs, self._one_hot = problem, pairs, features is None
-        if isinstance(problem, RealValued):
+        if isinstance(features, Weights):
+            self.phi, self.layout = features.phi, Layout(problem, features.layout.features, pairs)
+            self.default_alpha, self._one_hot = features.default_alpha, features._one_hot
+        elif isinstance(problem, RealValued):
             encoder = Encoder(features, problem.state(0))
             _, example = encoder.active(problem.state(0))
             self.phi, self.layout = encoded(problem, encoder), Layout(problem, encoder, pairs)

@@ -66,7 +66,8 @@ class Guard:
         self._env, self._name = env, require_members(env, *sizes, "gamma", "reset", "step")
         self.gamma = checks.fraction(f"{self._name}.gamma", env.gamma)
         self.n_actions = checks.count(f"{self._name}.n_actions", env.n_actions) if sizes else 1
-        self.actions = read_labels(getattr(env, "actions", None), self.n_actions, "action")
+        self._real_actions, labels = not sizes, getattr(env, "actions", None) if sizes else None
+        self.actions = read_labels(labels, self.n_actions, "action")
         self.listeners: list[Callable[[int, Bools], None]] = []
         self.simulator: Any = self  # being no compilable record, it makes a loop run as Python
 
@@ -75,7 +76,7 @@ class Guard:
         return self._arrive(f"the state from {self._name}.reset", state, None, False)
 
     def step(self, s: int, a: Any, rng: Rng) -> Step:
-        answer = self._env.step(self.state(s), int(a) if isinstance(a, np.integer) else a, rng)
+        answer = self._env.step(self.state(s), a if self._real_actions else int(a), rng)
         try:
             if not isinstance(answer, (tuple, list)) or len(answer) != 4:
                 form = "(next state, reward, terminated, truncated)"
@@ -146,12 +147,12 @@ class RealValued(Guard):
         super().__init__(env, *([] if real_actions else ["n_actions"]))
         self.n_states, self.states = 2, Labels([], "state")
         self.points: Any = {}
+        self.has_masks = False
         self.visited: list[Any] | None = None  # every state, if someone puts a list here
         # Only a first state shows how many features there are, and whether there are masks. A
         # copy of the run's generator leaves its draws alone, yet gives each run its own noise if
         # the class seeds itself only once.
         self.reset(checks.generator(copy.deepcopy(rng)))
-        self.has_masks = getattr(env, "latest_mask", None) is not None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -171,9 +172,10 @@ class RealValued(Guard):
         self.points[s] = private_copy(state)
         if self.visited is not None:
             self.visited.append(self.state(s))
-        if (mask := getattr(self._env, "latest_mask", None)) is not None:
-            for listener in self.listeners:
-                listener(s, mask)
+        mask = getattr(self._env, "latest_mask", None)
+        self.has_masks |= mask is not None
+        for listener in self.listeners if self.has_masks else ():  # the row may hold an old mask
+            listener(s, self.available[s] if mask is None else mask)
         return s
 
 

@@ -146,6 +146,15 @@ def _always(problem: RealValued, choice: Any) -> FixedPolicy | FunctionPolicy:
     chances = _read_choice(0 if choice is None else choice, problem.n_actions)
     if problem.has_masks:
         return FunctionPolicy(problem, lambda _: chances)
+
+    def refuse_late_mask(s: int, allowed: Bools) -> None:
+        if chances[~allowed].any():
+            raise ValueError(
+                'info["action_mask"] came from step but not from reset. Let reset give one too, '
+                "or give the policy as a function"
+            )
+
+    problem.listeners.append(refuse_late_mask)
     return FixedPolicy._make(np.broadcast_to(x, problem.shape) for x in fixed_policy(chances[None]))
 
 

@@ -2,13 +2,13 @@
 
 import functools
 import inspect
-import warnings
 from collections.abc import Callable
 from typing import Any, Protocol
 
 import numpy as np
 
 from rlnotes.core import checks, limits
+from rlnotes.core.checks import warn
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.problems.environment import GuardedEnvironment, RealValued
 from rlnotes.problems.mdp import MDP
@@ -156,11 +156,3 @@ class Setup:
 @functools.lru_cache
 def _names(loop: Callable[..., Any]) -> list[str]:
     return list(inspect.signature(loop).parameters)
-
-
-def warn(message: str) -> None:
-    """Warn from the line of the reader's that called the package."""
-    frame, level = inspect.currentframe(), 1
-    while frame and frame.f_globals.get("__name__", "").startswith("rlnotes."):
-        frame, level = frame.f_back, level + 1
-    warnings.warn(message, stacklevel=level)

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core import checks
+from rlnotes.core.checks import warn
 from rlnotes.core.compilation import compiled
 from rlnotes.core.types import Floats, Ints, Rng
 from rlnotes.exact.bellman import backup
@@ -17,7 +18,7 @@ from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import CONTROL, PREDICTION, SAMPLE_AVERAGE, takes
 from rlnotes.running.runs import ControlRun, PredictionRun
 from rlnotes.running.schedules import Rate
-from rlnotes.running.setup import Setup, warn
+from rlnotes.running.setup import Setup
 from rlnotes.tabular.value_table import control, prediction
 
 

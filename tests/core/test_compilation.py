@@ -59,3 +59,13 @@ def test_the_cache_is_reused_until_a_callee_in_another_file_changes(tmp_path):
     callee = tmp_path / "rlnotes/problems/outcomes.py"
     callee.write_text(callee.read_text().replace(" self.reward[i],", " 2 * self.reward[i],"))
     assert learned() == pytest.approx(2)
+
+
+@pytest.mark.parametrize("fault", ["ImportError", "OSError"])
+def test_a_broken_numba_costs_only_speed_and_says_so(tmp_path, fault):
+    (tmp_path / "numba.py").write_text(f"raise {fault}('no such library')")
+    code = f"import sys; sys.path.insert(0, {str(tmp_path)!r}); import rlnotes as rl\n"
+    code += "print(rl.td0(rl.envs.cycle(), steps=1, alpha=1).v[0])"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert done.stdout == "1.0\n"
+    assert "<string>:2: UserWarning: Numba does not load" in done.stderr

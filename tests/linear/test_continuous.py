@@ -1,5 +1,7 @@
 """Tile coding, mountain car, and a reader's own problem with real-valued states."""
 
+import functools
+
 import gymnasium
 import numpy as np
 import pytest
@@ -191,3 +193,59 @@ def test_a_readers_bad_step_is_named(answer, complaint):
 def test_bad_tiles(arguments, complaint):
     with pytest.raises(ValueError, match=complaint):
         rl.TileCoding(**{"low": [0, 0], "high": [1, 1]} | arguments)
+
+
+class Bounded:
+    """Real actions, and an attribute ``actions`` that holds no labels."""
+
+    gamma, actions = 0.8, (-1.0, 1.0)
+
+    def reset(self, rng):
+        return 1.0
+
+    def step(self, s, a, rng):
+        return s + float(np.clip(a, *self.actions)), -s * s, False, False
+
+
+def test_real_actions_have_no_labels():
+    assert rl.actor_critic(Bounded(), features=rl.Powers(1), sigma=1, steps=5).lengths.sum() == 5
+    assert rl.sample_episodes(Bounded(), lambda s: 5, steps=1)[0].states == (1, 2)
+
+
+def test_an_actor_and_its_critic_work_out_shared_features_once():
+    asked = []
+    rl.actor_critic(CAR, features=lambda s: asked.append(s) or [1, s[0]], steps=50, rng=0)
+    assert 50 < len(asked) < 60
+
+
+def test_a_wrapped_function_is_read_by_its_own_arguments():
+    def of_pair(s, a):
+        return [1.0, a == "go"]
+
+    of_state = functools.wraps(of_pair)(lambda s: [1.0, 2.0, 3.0])
+    passed_on = functools.wraps(of_pair)(lambda *pair: of_pair(*pair))
+    for features, d in [(of_state, 3), (passed_on, 2), (functools.cache(of_pair), 2)]:
+        assert rl.sarsa_lambda(rl.envs.cycle(), features=features, steps=1).w.shape == (d,)
+
+
+class MaskedAfterTheStart:
+    """Episodes of three steps that pay the action. Only the first step may take action 0."""
+
+    n_actions, gamma, latest_mask = 2, 1.0, None
+
+    def reset(self, rng):
+        self.latest_mask = None
+        return 0.0
+
+    def step(self, s, a, rng):
+        self.latest_mask = np.array([False, True]) if s < 2 else None
+        return s + 1, float(a), s == 2, False
+
+
+def test_a_state_with_no_mask_does_not_inherit_another_states():
+    task = {"features": lambda s: [1.0], "episodes": 100, "rng": 0}
+    for acting in [{"epsilon": 1}, {"behaviour": lambda s: [0.5, 0.5]}]:
+        returns = rl.semi_gradient_sarsa(MaskedAfterTheStart(), **task, **acting).returns
+        assert set(returns) == {2, 3} and 25 < (returns == 2).sum() < 75
+    with pytest.raises(ValueError, match="from step but not from reset"):
+        rl.semi_gradient_sarsa(MaskedAfterTheStart(), behaviour=[0.5, 0.5], **task)

@@ -78,3 +78,19 @@ def test_a_subclass_that_overrides_step_is_obeyed():
 
     env = Doubled.from_transitions([("s", "go", "end", 1, 1)], gamma=1, terminal="end")
     assert rl.td0(env, episodes=1, alpha=1).v[0] == 2
+
+
+def test_a_readers_class_is_given_its_actions_as_plain_integers():
+    class Pays:
+        n_states, n_actions, gamma = 1, 2, 0.5
+
+        def reset(self, rng):
+            return 0
+
+        def step(self, s, a, rng):
+            return 0, [0.0, 1.0][a], True, False
+
+    def loop(env, behaviour, q, alpha, rng):
+        env.step(env.reset(rng), np.True_, rng)
+
+    assert rl.run_control(loop, Pays(), episodes=1).returns.tolist() == [1]
