@@ -75,7 +75,7 @@ class LinearSystem(Result):
     r: Floats
     gamma: float
     v: Floats
-    _views = ("feature",)
+    _views, _stacks = ("feature",), False
 
     @cached_property
     def A(self) -> Floats:

@@ -71,7 +71,10 @@ class Layout:
         phi, stack = self.features, w.shape[:-1]
         if isinstance(phi, Encoder):
             if states is None:
-                raise ValueError("these states cannot be listed: ask for some with .values(states)")
+                raise ValueError(
+                    "these states cannot be listed: ask for some with .values(states), or an "
+                    "actor's .probabilities(states)"
+                )
             phi, states = phi.rows(states), None
         by_row = _products(w.reshape(-1, self.d), phi)
         table = by_row.reshape(*stack, self.blocks, len(phi.counts)).swapaxes(-1, -2)
@@ -152,6 +155,8 @@ def values_under(layout: Any, name: str, w: Any, states: Iterable[Any] | None) -
     asked = None if states is None else list(states)
     if isinstance(layout, Layout):
         return layout.values(layout.vectors(name, w), asked)
+    if not hasattr(layout, "shape"):  # a list has only the attributes on which all agree
+        raise ValueError("the runs have different numbers of features, so let each return its .v")
     if np.ndim(w) > len(layout.shape) and len(w) == len(layout):
         return np.stack([values_under(own, name, w[i], asked) for i, own in enumerate(layout)])
     first, *others = (values_under(own, name, w, asked) for own in layout)

@@ -39,7 +39,7 @@ class Linearisation(Result):
     mu: Floats
     live: Bools
     _pairs: Labels = field(metadata=SHARED)
-    _views = ("pair",)
+    _views, _stacks = ("pair",), False
 
     @property
     def optimal_covariance(self) -> Floats:

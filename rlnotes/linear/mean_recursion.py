@@ -26,7 +26,7 @@ class MeanRecursion(Result):
     c: Floats
     alpha: float
     _directions: Floats  # orthonormal columns that span every update of w
-    _views, _digits = ("eigenvalue",), 6
+    _views, _digits, _stacks = ("eigenvalue",), 6, False
 
     @cached_property
     def eigenvalues(self) -> NDArray[np.complex128]:

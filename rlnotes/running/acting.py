@@ -122,7 +122,7 @@ class FunctionPolicy:
 
     def _chances(self, s: int) -> Floats:
         state = self._problem.state(s)
-        chances = _read_choice(self._function(state), self._problem.n_actions)
+        chances = _read_choice(self._function(state), self._problem.actions)
         return _among(self._allowed[s], chances, state) if s in self._allowed else chances
 
 
@@ -143,7 +143,7 @@ def following(problem: Any, policy: Any) -> Any:
 def _always(problem: RealValued, choice: Any) -> FixedPolicy | FunctionPolicy:
     if choice is None and problem.n_actions > 1:
         raise ValueError("give a policy: a function from states to action indices or probabilities")
-    chances = _read_choice(0 if choice is None else choice, problem.n_actions)
+    chances = _read_choice(0 if choice is None else choice, problem.actions)
     if problem.has_masks:
         return FunctionPolicy(problem, lambda _: chances)
 
@@ -158,9 +158,11 @@ def _always(problem: RealValued, choice: Any) -> FixedPolicy | FunctionPolicy:
     return FixedPolicy._make(np.broadcast_to(x, problem.shape) for x in fixed_policy(chances[None]))
 
 
-def _read_choice(choice: Any, n_actions: int) -> Floats:
+def _read_choice(choice: Any, actions: Labels) -> Floats:
+    n_actions = len(actions)
     if np.ndim(choice) == 0:
-        choice = plain(choice)  # a comparison in NumPy gives its own kind of bool
+        # A comparison in NumPy gives its own kind of bool.
+        choice = actions.index(choice) if isinstance(choice, str) else plain(choice)
         return np.eye(1, n_actions, checks.index("the policy's action", choice, n_actions))[0]
     chances = checks.floats("the policy's probabilities", choice)
     if chances.shape != (n_actions,):

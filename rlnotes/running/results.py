@@ -9,7 +9,7 @@ import numpy as np
 from rlnotes.core import checks
 from rlnotes.core.missing import mean_over_runs, with_gaps
 from rlnotes.core.tables import ShownAsTable, Table
-from rlnotes.running.stacking import stack_fields
+from rlnotes.running.stacking import OneForEachRun, stack_fields
 
 # The labels of some rows, and columns with an axis for them and perhaps a last for the actions.
 Rows = tuple[Sequence[Any], dict[str, Any]]
@@ -22,6 +22,7 @@ class Result(ShownAsTable):
     _runs = ()  # type: tuple[int, ...]  # the axes that repeat has put first
     _views = ("state",)  # type: tuple[str, ...]  # each has a method _by_<view>, which gives Rows
     _digits = 3
+    _stacks = True  # or else its methods need one run's matrices, and repeat gives a list
 
     def __init_subclass__(cls) -> None:
         dataclass(frozen=True, repr=False, eq=False)(cls)
@@ -50,11 +51,13 @@ class Result(ShownAsTable):
         """The result as it prints: rounded, and after ``repeat`` the mean over the runs."""
         return self._table(self._views[0], self._rows(), *self._notes())
 
-    def joined(self, results: Sequence[Self]) -> Self:
+    def joined(self, results: Sequence[Self]) -> Any:
         """What ``repeat`` makes of ``results``.
 
         :meta private:
         """
+        if not self._stacks:
+            return OneForEachRun(results)
         stacked = stack_fields(results)
         vars(stacked)["_runs"] = len(results), *self._runs
         return stacked

@@ -61,7 +61,8 @@ class _RealActions(NamedTuple):
 
     def act(self, s: int, rng: Rng) -> float:
         choose = checks.function("with real actions, policy", self.policy)
-        return checks.number("the policy's action", choose(self.problem.state(s)))
+        action = np.squeeze(checks.floats("the policy's action", choose(self.problem.state(s))))
+        return checks.number("the policy's action", action)
 
 
 @compiled

@@ -75,7 +75,7 @@ def test_every_result_gives_frames_and_a_drawing(name):
         frame = one.to_frame(by)
         assert isinstance(frame, pd.DataFrame) and frame.index.name == by and frame.shape[1]
     assert len(one.to_frame()) and rl.plot.result(one).lines
-    if name not in ("linear_system", "off_policy_system", "mean_recursion"):  # no seed matters
+    if one._stacks:
         many = made(name, runs=3)
         frame = many.to_frame()
         assert list(frame.columns) == list(one.to_frame().columns)
@@ -133,9 +133,9 @@ def test_the_drawing_shows_the_error_of_the_values(name):
     run, best = made(name), rl.solve(MDP)
     (line,) = rl.plot.result(run, best).lines
     final = (
-        rl.rms_error(np.ma.filled(run.q, 0), best.q)
+        rl.rms_error(run.q, best.q, where=run.estimated)
         if hasattr(run, "q")
-        else rl.rms_error(run.v, best.v)
+        else rl.rms_error(run.v, best.v, where=run.estimated)
     )
     assert line.get_xdata().tolist() == [1, 2] and line.get_ydata()[-1] == pytest.approx(final)
 
@@ -151,3 +151,64 @@ def test_the_drawing_shows_returns_or_regret_unless_it_has_exact_values():
         rl.plot.result({"a": run, "b": pulls})
     with pytest.raises(ValueError, match="record_at="):
         rl.plot.result(pulls, [0.5])
+
+
+def drawn(*arguments):
+    ax = rl.plot.result(*arguments)
+    return ax.get_ylabel(), [line.get_ydata().tolist() for line in ax.lines]
+
+
+def test_a_drawing_counts_no_first_guess_and_says_so():
+    rows = [("a", "go", "end", 1, -5), ("a", "other", "end", 1, -9)]
+    mdp = rl.MDP.from_transitions(rows, gamma=0.9, terminal=["end"])
+    log = rl.sample_episodes(mdp, {"a": "go"}, episodes=1)
+    run = rl.q_learning(mdp, experience=log, alpha=1, record_at=[0, 1])
+    assert drawn(run) == ("mean value", [[0, -2.5]])
+    assert drawn(run, [-5, 0]) == ("RMS error of v", [[12.5**0.5, 0]])
+    label, (errors,) = drawn(run, rl.solve(mdp))
+    assert label == "RMS error of q, where there is data" and errors[1] == 0
+
+
+def test_a_drawing_goes_by_label():
+    rows = [("a", "x", "b", 1, 1), ("a", "y", "a", 1, 0), ("b", "x", "a", 1, 0)]
+    ab = rl.MDP.from_transitions(rows, gamma=0.5)
+    ba = rl.MDP.from_transitions(rows, gamma=0.5, states="ba", actions="yx")
+    run = rl.q_learning(ab, steps=2000, alpha=1, epsilon=1, record_at=[2000], rng=0)
+    for exact, name in [(rl.solve(ba), "q"), (rl.solve(ba).to_frame()["v"], "v")]:
+        assert drawn(run, exact) == (f"RMS error of {name}", [[pytest.approx(0)]])
+    assert rl.plot.result(run).lines[0].get_marker() == "o"  # one point makes no line
+    with pytest.raises(ValueError, match="their states differ"):
+        rl.plot.result({"ab": rl.solve(ab), "ba": rl.solve(ba)})
+    with pytest.raises(ValueError, match="a value for each state"):
+        rl.plot.result(run, [1, 2, 3])
+
+
+def test_runs_that_draw_their_own_models_are_held_to_their_own_solutions():
+    def experiment(rng):
+        mdp = rl.envs.random_mdp(3, 2, rng=rng)
+        return rl.q_learning(mdp, steps=200, epsilon=1, record_at=[100, 200], rng=rng), rl.solve(
+            mdp
+        )
+
+    runs, best = rl.repeat(experiment, runs=3, rng=0)
+    _, (_, *each) = drawn(runs, best)
+    own = [rl.rms_error(runs.q[i], best.q[i], where=runs.estimated[i]) for i in range(3)]
+    assert [errors[-1] for errors in each] == pytest.approx(own)
+
+
+def test_each_run_keeps_its_own_linear_system():
+    def system(rng):
+        return rl.linear_system(MDP, POLICY, features=rng.random((3, 3)))
+
+    systems = rl.repeat(system, runs=3, rng=0)
+    assert np.array_equal(
+        [s.A for s in systems], rl.repeat(lambda rng: system(rng).A, runs=3, rng=0)
+    )
+
+
+def test_runs_with_different_numbers_of_features_have_no_one_table_of_values():
+    def experiment(rng):
+        return rl.lstd(MDP, POLICY, features=rng.random((3, rng.integers(1, 9))), steps=5, rng=rng)
+
+    with pytest.raises(ValueError, match="different numbers of features"):
+        rl.repeat(experiment, runs=9, rng=0).to_frame()

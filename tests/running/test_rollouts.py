@@ -27,7 +27,7 @@ def test_real_valued_states_are_recorded_as_they_came(env):
             assert s_next == pytest.approx(CAR.step(s, pump(s), None)[0], abs=1e-6)
 
 
-@pytest.mark.parametrize("policy", [1, [0, 1, 0], lambda s: [0, 1, 0]])
+@pytest.mark.parametrize("policy", [1, [0, 1, 0], lambda s: [0, 1, 0], lambda s: "coast"])
 def test_one_choice_may_hold_in_every_state(policy):
     episodes = rl.sample_episodes(CAR, policy, steps=7, max_steps=5, rng=0)
     assert [episode.actions for episode in episodes] == [("coast",) * 5, ("coast",) * 2]
@@ -44,7 +44,7 @@ def test_a_learner_sees_the_same_steps():
 
 def test_a_real_action_is_recorded_as_a_number():
     plant = rl.envs.LinearQuadratic(noise=0)
-    (episode,) = rl.sample_episodes(plant, lambda s: -s / 2, steps=3, rng=0)
+    (episode,) = rl.sample_episodes(plant, lambda s: np.array([-s / 2]), steps=3, rng=0)
     s = episode.states[0] * 0.5 ** np.arange(4)
     assert np.allclose(episode.states, s) and np.allclose(episode.actions, -s[:3] / 2)
     assert np.allclose(episode.rewards, -1.25 * s[:3] ** 2)
