@@ -1,6 +1,12 @@
-"""Reinforcement learning in which every claim runs. Use it as ``import rlnotes as rl``."""
+"""Reinforcement learning in which every claim runs.
+
+>>> import rlnotes as rl
+>>> robot = rl.envs.cleaning_robot()
+>>> best, run = rl.solve(robot), rl.q_learning(robot, steps=50_000, epsilon=0.5, rng=0)
+"""
 
 from rlnotes import envs, parts
+from rlnotes.actors.actor_critic import actor_critic
 from rlnotes.actors.exact_gradient import (
     advantages,
     discounted_visits,
@@ -8,7 +14,7 @@ from rlnotes.actors.exact_gradient import (
     policy_gradient,
     reinforce_variance,
 )
-from rlnotes.actors.reinforce import actor_critic, reinforce, run_policy_gradient
+from rlnotes.actors.reinforce import reinforce, run_policy_gradient
 from rlnotes.actors.runs import ActorRun, GaussianRun, SoftmaxRun
 from rlnotes.actors.surrogate import PolicyChange, policy_change
 from rlnotes.bandits.ledger import BanditRun, run_bandit

@@ -19,7 +19,7 @@ from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import CONTROL, DEFAULT_ALPHA, PREDICTION, Options, takes
 from rlnotes.running.schedules import STEPS, Rate, Schedule, exploration_rate, step_size
 from rlnotes.running.setup import Setup
-from rlnotes.tabular.support import with_data
+from rlnotes.tabular.evidence import with_data
 
 LINEAR = {"features": None, "alpha": None}
 

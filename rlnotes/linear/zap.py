@@ -22,7 +22,7 @@ from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import CONTROL, Options, takes
 from rlnotes.running.schedules import Rate, Schedule, decay, step_size
 from rlnotes.running.setup import Setup
-from rlnotes.tabular.support import untaken
+from rlnotes.tabular.evidence import untaken
 from rlnotes.tabular.value_table import initial_values
 
 

@@ -49,7 +49,8 @@ OFF_POLICY = _named("behaviour check_coverage")
 def takes(shared: dict[str, Any], **more: Any) -> Callable[[_Learner], _Learner]:
     """Give a learner's ``**options`` these names and defaults, in its signature too.
 
-    Any other name is refused, unless the learner has ``**parameters`` to pass on.
+    Any other name is refused, unless the learner has ``**parameters`` to pass on, or runs a
+    reader's ``loop`` that has a parameter of that name.
     """
     defaults = shared | more
     required = {name for name, default in defaults.items() if default is REQUIRED}
@@ -63,7 +64,10 @@ def takes(shared: dict[str, Any], **more: Any) -> Callable[[_Learner], _Learner]
         @functools.wraps(learner)
         def checked(*args: Any, **given: Any) -> Any:
             for name in () if passes_on else given.keys() - names:
-                raise TypeError(f"unknown option {name!r}. {suggestion(name, sorted(names))}")
+                loop = args[0] if own[0].name == "loop" and args else None
+                if not callable(loop) or name not in inspect.signature(loop).parameters:
+                    raise TypeError(f"unknown option {name!r}. {suggestion(name, sorted(names))}")
+                args = functools.partial(loop, **{name: given.pop(name)}), *args[1:]
             for name in required - given.keys():
                 raise TypeError(f"{learner.__name__} needs the option {name}=")
             return learner(*args, **defaults | given)

@@ -74,7 +74,7 @@ class Greedy:
 
     @property
     def policy(self) -> Ints:
-        """The index of the first action that has it. Where ``v`` is masked, it is arbitrary."""
+        """The index of a best action in each state. Where ``v`` is masked, it is arbitrary."""
         values = self._candidates()
         return greedy_policy(np.where(np.isnan(values), 0, values))
 

@@ -124,7 +124,9 @@ class Setup:
     def call(self, loop: Callable[..., Any], names: str = "", /, **own: Any) -> None:
         """Call ``loop`` with what its parameters name, or for a reader's loop, with ``names``."""
         ready = {**vars(self), "policy": self.behaviour, **self.estimate.arguments(self.env), **own}
-        checks.function("loop", loop)(*[ready[name] for name in names.split() or _names(loop)])
+        if names:
+            _require_to_take(checks.function("loop", loop), names.split())
+        loop(*[ready[name] for name in names.split() or _names(loop)])
 
     def run(self, loop: Callable[..., Any], names: str = "", /, **own: Any) -> Any:
         """:meth:`call` the loop, and return its result."""
@@ -151,6 +153,17 @@ class Setup:
                 ends[self.playback.states[self.playback.terminated]] = True
             ends &= ~self.tried.any(axis=1)
         return ends
+
+
+def _require_to_take(loop: Callable[..., Any], names: list[str]) -> None:
+    signature = inspect.signature(loop, follow_wrapped=False)
+    try:
+        signature.bind(*names)
+    except TypeError:
+        raise TypeError(
+            f"the loop takes ({', '.join(signature.parameters)}), but is given "
+            f"({', '.join(names)}). Put those first, and pass any others by keyword"
+        ) from None
 
 
 @functools.lru_cache

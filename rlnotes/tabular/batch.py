@@ -14,8 +14,8 @@ from rlnotes.problems.episodes import Episode, episode_list
 from rlnotes.problems.fitted_mdp import FittedMDP
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.outcomes import Outcomes
+from rlnotes.tabular.evidence import frequencies, supported, unknown_future
 from rlnotes.tabular.monte_carlo import is_every
-from rlnotes.tabular.support import frequencies, supported, unknown_future
 
 
 def visit_returns(

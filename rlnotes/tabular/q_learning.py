@@ -28,7 +28,11 @@ def q_learning_loop(env: Monitor, behaviour: Actor, q: Floats, alpha: Rate, rng:
 
 @takes(CONTROL)
 def q_learning(env: Environment, **options: Any) -> ControlRun:
-    """Estimate the optimal action values by Q-learning. See :ref:`learner-options`."""
+    """Estimate the optimal action values by Q-learning.
+
+    Give the run's length as ``episodes`` or ``steps``. It acts ε-greedily, with an ``epsilon`` of
+    0.1 by default, unless ``behaviour`` fixes the policy. See :ref:`learner-options`.
+    """
     return control(env, **options).run(q_learning_loop)
 
 

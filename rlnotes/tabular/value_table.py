@@ -18,7 +18,7 @@ from rlnotes.running.playback import RecordedActor
 from rlnotes.running.runs import ControlRun, PredictionRun
 from rlnotes.running.schedules import Rate, exploration_rate, step_size
 from rlnotes.running.setup import Setup
-from rlnotes.tabular.support import untaken, with_data
+from rlnotes.tabular.evidence import untaken, with_data
 
 
 class ValueTable:

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 
 import rlnotes as rl
+from rlnotes.tabular.n_step import n_step_td_loop
 from tests.models import ReadersCopy, endless_reward, mdps, seeds
 
 PREDICTION = [
@@ -136,3 +137,13 @@ def test_bad_options(learner, options, complaint):
 def test_a_misspelt_option_gets_a_suggestion(learner):
     with pytest.raises(TypeError, match="Did you mean 'episodes'"):
         learner(endless_reward(), episode=5)
+
+
+def test_a_pasted_loop_is_given_its_own_parameters_by_keyword():
+    walk, loop = rl.envs.random_walk(), inspect.unwrap(n_step_td_loop)
+    pasted = rl.run_prediction(loop, walk, n=3, episodes=5, rng=0)
+    assert pasted.v.tolist() == rl.n_step_td(walk, n=3, episodes=5, rng=0).v.tolist()
+    with pytest.raises(TypeError, match=r"takes \(env, policy, v, alpha, rng, n\), but is given"):
+        rl.run_prediction(loop, walk, episodes=5)
+    with pytest.raises(TypeError, match=r"unknown option 'episode'\. Did you mean 'episodes'"):
+        rl.run_prediction(loop, walk, n=3, episode=5)
