@@ -109,3 +109,14 @@ def test_no_change_of_policy_forecasts_exactly_no_gain():
     for p in np.arange(1, 10) / 10:
         change = rl.policy_change(mdp, [[p, 1 - p]], [[p, 1 - p]])
         assert change.surrogate == change.old_value
+
+
+def test_each_weight_has_its_own_variance():
+    """The estimate is 0.2 × 5 or −0.8 × 5, for a variance of 4. A feature of 3 makes it 36."""
+    variances = rl.reinforce_variance(bet(5, 5), [log(4), 0], [[[1, 3], [0, 0]]])
+    assert variances == close([4, 36])
+
+
+def test_the_divergence_counts_only_what_the_old_policy_does():
+    assert rl.policy_change(bet(0, 1), [0], [[0.8, 0.2]]).max_kl == close(log(1 / 0.8))
+    assert rl.policy_change(bet(0, 1), [[0.8, 0.2]], [0]).max_kl == inf

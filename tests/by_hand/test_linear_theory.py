@@ -147,3 +147,13 @@ def test_a_gain_is_too_small_if_any_direction_is_slow():
     linear = rl.linearise(CHOICE)
     with pytest.raises(ValueError, match=r"real part -0\.431"):
         linear.covariance(2 * np.eye(3))
+
+
+def test_the_td_error_of_a_long_history(system):
+    assert system.td_error(np.tile(W, (20_000, 1)))[-1] == close(system.td_error(W))
+
+
+def test_the_covariance_of_many_pairs():
+    """Each of 30 pays ±1. With the gain 30, Q-learning is a mean of a thirtieth of the steps."""
+    mdp = model(*((s, "go", s, 0.5, reward, True) for s in range(30) for reward in (-1, 1)))
+    assert rl.linearise(mdp).covariance(30 * np.eye(30)) == close(30 * np.eye(30))

@@ -123,7 +123,7 @@ def _is_plumbing(node: ast.AST) -> bool:
     match node:
         case ast.Assign([target]) | ast.AugAssign(target) if ast.unparse(target) in _ALLOWANCES:
             return True
-        case ast.Raise() | ast.Assert():
+        case ast.Raise() | ast.Assert() | ast.If(body=[*_, ast.Raise()], orelse=[]):
             return True
         case ast.If(body=body, orelse=[]) | ast.For(body=body):
             return all(map(_is_plumbing, body))
