@@ -13,9 +13,9 @@ for _package in ("jax", "optax", "gymnasium"):
 
 from rlnotes.core import public as _public
 from rlnotes.deep import parts
-from rlnotes.deep.actor_critic import ReplayActorCritic
 from rlnotes.deep.agent import Agent, Spaces, Task, Transitions
 from rlnotes.deep.c51 import C51
+from rlnotes.deep.critics import ReplayActorCritic
 from rlnotes.deep.ddpg import DDPG
 from rlnotes.deep.dqn import DQN
 from rlnotes.deep.envs import BoundedLinearQuadratic, CartPole, JaxEnvironment, OneHot, Pendulum

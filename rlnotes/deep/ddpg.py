@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.deep.actor_critic import ReplayActorCritic, critic_value, fit_critics
 from rlnotes.deep.agent import Spaces, Transitions
+from rlnotes.deep.critics import ReplayActorCritic, critic_value, fit_critics
 from rlnotes.deep.networks import Network, Weights, init_mlp, mlp, new_network
 from rlnotes.deep.settings import setting
 

@@ -9,8 +9,8 @@ import jax.numpy as jnp
 from jax import Array
 
 from rlnotes.core import checks
-from rlnotes.deep.actor_critic import ReplayActorCritic, fit_critics, lowest_value
 from rlnotes.deep.agent import Spaces, Transitions
+from rlnotes.deep.critics import ReplayActorCritic, fit_critics, lowest_value
 from rlnotes.deep.networks import Network, Weights, init_mlp, mlp, new_network
 from rlnotes.deep.replay import Memory
 from rlnotes.deep.settings import setting

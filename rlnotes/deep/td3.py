@@ -8,8 +8,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from rlnotes.core import checks, limits
-from rlnotes.deep.actor_critic import critic_value, fit_critics
 from rlnotes.deep.agent import Spaces, Transitions
+from rlnotes.deep.critics import critic_value, fit_critics
 from rlnotes.deep.ddpg import DDPG, actor_action, actor_loss
 from rlnotes.deep.networks import Network, Weights
 from rlnotes.deep.settings import setting

@@ -23,7 +23,7 @@ from rlnotes.running.results import Result, Rows
 from rlnotes.running.schedules import STEPS
 from rlnotes.running.setup import Setup
 from rlnotes.running.stacking import SHARED
-from rlnotes.tabular import support
+from rlnotes.tabular import evidence
 from rlnotes.tabular.value_table import control
 
 _Model = TypeVar("_Model", bound=MDP)
@@ -205,7 +205,7 @@ def learn_model(
         horizon = longest if problem.gamma == 1 else 1 / (1 - problem.gamma)
         worst = seen.per_pair(seen.probability * seen.reward, problem.shape).min(initial=0)
         worth[seen.next_state[~seen.terminated & ~ends[seen.next_state]]] = worst * horizon
-        if starts[unknown].sum() <= support.STRAY * starts.sum():
+        if starts[unknown].sum() <= evidence.STRAY * starts.sum():
             starts[unknown] = 0
     s, a = np.nonzero(blank)
     guesses = Outcomes(s, a, s, np.ones(len(s)), worth[s], np.ones(len(s), dtype=bool))
@@ -217,13 +217,13 @@ def learn_model(
 def _kept_to_data(seen: Outcomes, problem: Problem) -> tuple[Outcomes, Bools]:
     """The outcomes of the pairs that the model offers, and which of those pairs have values."""
     shape, gamma = problem.shape, problem.gamma
-    kept = seen.select(support.with_known_outcomes(seen, shape, gamma))
-    cut = ~support.informative(seen, gamma)
+    kept = seen.select(evidence.with_known_outcomes(seen, shape, gamma))
+    cut = ~evidence.informative(seen, gamma)
     cuts, counts = (seen.per_pair(n, shape) for n in (seen.probability * cut, seen.probability))
-    known = support.supported(kept, shape, gamma, followed=cuts != 1)  # a plan can avoid a stray
+    known = evidence.supported(kept, shape, gamma, followed=cuts != 1)  # a plan can avoid a stray
     doubtful = not known.any() or (~known & (cuts > 1) & (cuts < counts)).any()
-    if doubtful and not support.has_few_strays(seen, gamma):
-        raise support.unknown_future(seen, problem.states, "give untried= a guess at its value")
+    if doubtful and not evidence.has_few_strays(seen, gamma):
+        raise evidence.unknown_future(seen, problem.states, "give untried= a guess at its value")
     return kept, known
 
 

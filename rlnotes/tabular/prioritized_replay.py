@@ -16,7 +16,7 @@ from rlnotes.running.monitor import blank_history
 from rlnotes.running.options import DEFAULT_ALPHA, RECORDING, REQUIRED, takes
 from rlnotes.running.playback import logged_steps, playback
 from rlnotes.running.runs import ControlRun
-from rlnotes.tabular import support
+from rlnotes.tabular import evidence
 from rlnotes.tabular.value_table import initial_values
 
 
@@ -120,7 +120,7 @@ def prioritized_replay(
     log = logged_steps(playback(problem, experience, needs_actions=True))
     q, _ = initial_values(problem, options["initial"], pairs=True)
     log, known = (log, problem.available.copy()) if guessed else _kept_to_data(problem, log)
-    unknown = support.passed_over(problem, known)
+    unknown = evidence.passed_over(problem, known)
     q[unknown] = -np.inf
     steps = checks.count("steps", options["steps"], most=limits.STEPS)
     times, history = blank_history(options["record_at"], steps, "steps", q.size)
@@ -135,7 +135,7 @@ def prioritized_replay(
     if not np.isfinite(q[problem.available]).all() or not np.isfinite(tree.sums).all():
         raise ValueError("the estimates overflowed: check the rewards' scale")
     if not guessed:
-        sound = support.supported_pairs(log, problem.shape, problem.gamma, q)
+        sound = evidence.supported_pairs(log, problem.shape, problem.gamma, q)
         known[log.state, log.action] = sound[log.state, log.action]
     q = with_gaps(q, problem.available & ~known)
     records: Any = {"history": history, "record_at": times}
@@ -144,9 +144,9 @@ def prioritized_replay(
 
 def _kept_to_data(problem: Problem, log: Outcomes) -> tuple[Outcomes, Bools]:
     """The steps that can be learned from, and the pairs that will then have values."""
-    kept = support.with_known_outcomes(log, problem.shape, problem.gamma)
+    kept = evidence.with_known_outcomes(log, problem.shape, problem.gamma)
     if not kept.any():
-        raise support.unknown_future(log, problem.states, "give initial= a guess at its value")
+        raise evidence.unknown_future(log, problem.states, "give initial= a guess at its value")
     log, known = log.select(kept), np.repeat(problem.terminal[:, None], problem.n_actions, axis=1)
     if isinstance(problem, GuardedEnvironment):  # which shows its ends only by ending there
         known[np.setdiff1d(log.next_state[log.terminated], log.state)] = True

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 from rlnotes import deep
-from rlnotes.deep.actor_critic import critic_loss
+from rlnotes.deep.critics import critic_loss
 from rlnotes.deep.ddpg import DDPGLearner, actor_loss, ddpg_targets
 from rlnotes.deep.networks import new_network
 from rlnotes.deep.sac import SoftLearner, sac_targets, squashed_gaussian

@@ -74,7 +74,7 @@ _PLANTED = {
         ("batch, env.gamma", "batch, 1.0"),
         ("jnp.linspace(rate, 0,", "jnp.linspace(rate, rate,"),
     ],
-    ("actor_critic", "TestActorCritic"): [
+    ("critics", "TestActorCritic"): [
         (".min(axis=0)", ".max(axis=0)"),
         (".mean(axis=1).sum()", ".mean(axis=1)[0]"),
         ("step_size(self, state.memory.added, state.task.steps)", "self.learning_rate"),
