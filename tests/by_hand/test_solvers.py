@@ -333,3 +333,12 @@ def test_the_head_start_on_a_slippery_ring_is_already_the_answer():
     slips = [(s, a, s, 0.2, int(s == 0)) for s in range(101) for a in (-1, 1)]
     best = rl.solve(model(*moves, *slips, states=range(101)))
     assert best.iterations == 1 and best.policy[1:].tolist() == [0] * 50 + [1] * 50
+
+
+def test_the_head_start_on_a_slippery_corridor_is_already_the_answer():
+    """Going on slips half of the time, so each state is worth 0.49 / 0.51 of the next."""
+    rows = [(s, "cash", s, 1, 3, True) for s in range(102)] + [(101, "go", 0, 1, 6, True)]
+    rows += [(s, "go", s + move, 0.5, 0) for s in range(101) for move in (0, 1)]
+    best = rl.solve(model(*rows, gamma=0.98))
+    assert best.iterations == 1
+    assert best.v == close(np.maximum(3, 6 * (0.49 / 0.51) ** np.arange(102)[::-1]))

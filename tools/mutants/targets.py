@@ -1,6 +1,10 @@
 """The functions that are the algorithms, by name, and the tests that must notice a slip in them."""
 
-TESTS = ["tests/by_hand", "tests/problems/test_chains.py"]
+TESTS = [
+    "tests/by_hand",
+    "tests/problems/test_chains.py",
+    "tests/exact/test_solvers.py::test_value_iteration_stops_when_only_rounding_is_left",
+]
 
 FUNCTIONS = [
     "*_loop",
