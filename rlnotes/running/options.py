@@ -58,7 +58,8 @@ def takes(shared: dict[str, Any], **more: Any) -> Callable[[_Learner], _Learner]
     def decorate(learner: Any) -> Any:
         *own, rest = inspect.signature(learner).parameters.values()
         keyword = rest.replace(kind=rest.KEYWORD_ONLY)
-        own += [keyword.replace(name=name, default=value) for name, value in defaults.items()]
+        in_order = sorted(defaults, key=lambda name: name not in required)
+        own += [keyword.replace(name=name, default=defaults[name]) for name in in_order]
         names, passes_on = {parameter.name for parameter in own}, rest.name != "options"
 
         @functools.wraps(learner)
