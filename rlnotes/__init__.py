@@ -31,6 +31,7 @@ from rlnotes.display import plot
 from rlnotes.display.explore import Slider, TextBox, explore
 from rlnotes.display.figures import show
 from rlnotes.display.source import show_source
+from rlnotes.display.watch import watch
 from rlnotes.exact.bellman import action_values, optimality_operator, policy_operator, span_bounds
 from rlnotes.exact.categorical import (
     categorical_operator,

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import KW_ONLY, dataclass, field
+from functools import partial
 from typing import Any, Protocol, runtime_checkable
 
 import jax
@@ -10,10 +11,13 @@ import numpy as np
 from jax import Array
 
 from rlnotes.core import checks, limits
+from rlnotes.core.types import Rng
 from rlnotes.deep.agent import Spaces
 from rlnotes.deep.settings import Settings, require_frozen, setting
+from rlnotes.deep.training import random_key
 from rlnotes.envs.continuous import LinearQuadratic
 from rlnotes.problems.mdp import MDP, require_mdp
+from rlnotes.running.stages import PoleOnCart, ProblemStage, Rod
 
 GRAVITY, PUSH, CART_SECONDS = 9.8, 10.0, 0.02
 POLE_MASS, TOTAL_MASS, HALF_LENGTH = 0.1, 1.1, 0.5
@@ -58,6 +62,32 @@ def require_environment(env: Any) -> JaxEnvironment:
     return env
 
 
+class _Stepped:
+    """A JAX environment as the rest of the package steps one: with NumPy's arrays and ``rng``."""
+
+    def __init__(self, env: JaxEnvironment, *actions: str) -> None:
+        self._env, self.gamma = env, env.gamma
+        if actions:
+            self.actions, self.n_actions = actions, len(actions)
+
+    def reset(self, rng: Rng) -> Any:
+        self._key, first = jax.random.split(random_key(rng))
+        self._state = self._env.reset(first)
+        return np.array(self._env.observe(self._state))
+
+    def step(self, s: Any, a: Any, rng: Rng) -> tuple[Any, float, bool, bool]:
+        action = np.int32(a) if self._env.spaces.discrete else np.array([a], np.float32)
+        self._state, self._key, seen, r, ends = _step(self._env, self._state, action, self._key)
+        return np.array(seen), float(r), bool(ends), False
+
+
+@partial(jax.jit, static_argnums=0)
+def _step(env: JaxEnvironment, state: Any, action: Array, key: Array) -> tuple[Any, ...]:
+    key, own = jax.random.split(key)
+    state, reward, terminated = env.step(state, action, own)
+    return state, key, env.observe(state), reward, terminated
+
+
 @dataclass(frozen=True, kw_only=True)
 class CartPole(Settings):
     """Gymnasium's ``CartPole-v1``. Action 0 pushes the cart left and 1 right; each step pays 1.
@@ -86,6 +116,14 @@ class CartPole(Settings):
         acceleration = (force - POLE_MASS * HALF_LENGTH * spin_rate * cos) / TOTAL_MASS
         state = state + CART_SECONDS * jnp.stack([velocity, acceleration, spin, spin_rate])
         return state, jnp.float32(1), (abs(state[0]) > TRACK_END) | (abs(state[2]) > FALLEN)
+
+    def as_stage(self) -> ProblemStage:
+        """For :func:`~rlnotes.watch`.
+
+        :meta private:
+        """
+        subject = PoleOnCart(TRACK_END, 2 * HALF_LENGTH, FALLEN, CART_SECONDS)
+        return ProblemStage(_Stepped(self, "left", "right"), self.max_steps, subject)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -116,6 +154,14 @@ class Pendulum(Settings):
         spin += PENDULUM_SECONDS * 3 * (PENDULUM_GRAVITY / 2 * jnp.sin(angle) + torque)
         spin = jnp.clip(spin, -TOP_SPEED, TOP_SPEED)
         return jnp.stack([angle + PENDULUM_SECONDS * spin, spin]), -cost, jnp.bool_(False)
+
+    def as_stage(self) -> ProblemStage:
+        """For :func:`~rlnotes.watch`.
+
+        :meta private:
+        """
+        subject = Rod(TOP_TORQUE, PENDULUM_SECONDS)
+        return ProblemStage(_Stepped(self), self.max_steps, subject, bound=TOP_TORQUE)
 
 
 @dataclass(frozen=True)
@@ -167,6 +213,13 @@ class OneHot(Settings):
         after = jnp.asarray(tables.next_state, jnp.int32)[i]
         return after, jnp.asarray(tables.reward)[i], jnp.asarray(tables.terminated)[i]
 
+    def as_stage(self) -> ProblemStage:
+        """For :func:`~rlnotes.watch`.
+
+        :meta private:
+        """
+        return ProblemStage(self.mdp, self.max_steps, one_hot=True)
+
 
 def _draw(cumulative: Array, key: Array) -> Array:
     return jnp.argmax(jax.random.uniform(key) * cumulative[-1] < cumulative).astype(jnp.int32)
@@ -209,3 +262,10 @@ class BoundedLinearQuadratic(Settings):
         shock = jax.random.normal(key, (1,))
         state, [reward] = self.problem.simulator.outcome(state, action, shock)
         return state, reward, jnp.bool_(False)
+
+    def as_stage(self) -> ProblemStage:
+        """For :func:`~rlnotes.watch`.
+
+        :meta private:
+        """
+        return ProblemStage(self.problem, self.max_steps, bound=self.bound)

@@ -47,7 +47,7 @@ def show_caption(caption: str) -> None:
 
 def show_markdown(text: str) -> None:
     """Show ``text`` typeset, or in a script as it is."""
-    if _in_notebook():
+    if in_notebook():
         from IPython.display import Markdown, display
 
         display(Markdown(text))
@@ -61,7 +61,7 @@ def show_bundle(bundle: dict[str, Any], picture: Image | None = None, alt: str =
     if picture is not None:
         bundle = bundle | {"image/png": encode(picture, "png")}
         metadata["image/png"] = {"width": shown_size(picture)[0], "alt": " ".join(alt.split())}
-    if _in_notebook():
+    if in_notebook():
         from IPython.display import display
 
         display(bundle, metadata=metadata, raw=True)
@@ -69,7 +69,7 @@ def show_bundle(bundle: dict[str, Any], picture: Image | None = None, alt: str =
         print(bundle["text/plain"])
 
 
-def _in_notebook() -> bool:
+def in_notebook() -> bool:
     ipython = sys.modules.get("IPython")  # a script need not have it, and should not wait for it
     return ipython is not None and ipython.get_ipython() is not None
 

@@ -12,7 +12,7 @@ from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Floats, Rng
 from rlnotes.problems.mdp import MDP
 
-_WALL, _GOAL, _EDGE = -1.2, 0.5, 0.6
+_WALL, FLAG, _EDGE = -1.2, 0.5, 0.6
 _TOP_SPEED = 0.07
 
 CarState = tuple[float, float]
@@ -34,7 +34,7 @@ class CarSimulator(NamedTuple):
         position = min(max(s[0] + velocity, _WALL), _EDGE)
         if position == _WALL and velocity < 0:
             velocity = 0.0
-        return (position, velocity), -1.0, position >= _GOAL and velocity >= 0, False
+        return (position, velocity), -1.0, position >= FLAG and velocity >= 0, False
 
 
 @dataclass(frozen=True)

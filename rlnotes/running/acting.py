@@ -122,7 +122,7 @@ class FunctionPolicy:
 
     def _chances(self, s: int) -> Floats:
         state = self._problem.state(s)
-        chances = _read_choice(self._function(state), self._problem.actions)
+        chances = read_choice(self._function(state), self._problem.actions)
         return _among(self._allowed[s], chances, state) if s in self._allowed else chances
 
 
@@ -143,7 +143,7 @@ def following(problem: Any, policy: Any) -> Any:
 def _always(problem: RealValued, choice: Any) -> FixedPolicy | FunctionPolicy:
     if choice is None and problem.n_actions > 1:
         raise ValueError("give a policy: a function from states to action indices or probabilities")
-    chances = _read_choice(0 if choice is None else choice, problem.actions)
+    chances = read_choice(0 if choice is None else choice, problem.actions)
     if problem.has_masks:
         return FunctionPolicy(problem, lambda _: chances)
 
@@ -158,7 +158,8 @@ def _always(problem: RealValued, choice: Any) -> FixedPolicy | FunctionPolicy:
     return FixedPolicy._make(np.broadcast_to(x, problem.shape) for x in fixed_policy(chances[None]))
 
 
-def _read_choice(choice: Any, actions: Labels) -> Floats:
+def read_choice(choice: Any, actions: Labels) -> Floats:
+    """A policy's answer, which is an index, a name or probabilities, as probabilities."""
     n_actions = len(actions)
     if np.ndim(choice) == 0:
         # A comparison in NumPy gives its own kind of bool.

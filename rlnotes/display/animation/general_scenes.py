@@ -1,0 +1,115 @@
+"""Pictures for problems that have none of their own."""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from rlnotes.core.labels import Labels
+from rlnotes.display.animation import words
+from rlnotes.display.animation.shapes import (
+    NONE,
+    WHITE,
+    WIDTH,
+    Disc,
+    Frame,
+    Line,
+    Point,
+    Polygon,
+    Scene,
+    Shape,
+    Text,
+    arrow,
+    box,
+)
+from rlnotes.display.colours import BLUE, GREY, INK, PALE, SKY
+from rlnotes.running.stages import Rollout
+
+MOST_STATES, MOST_ARMS = 40, 12
+_TYPE, _LETTER = 14, 8.6  # the size of text, and a generous width for one of its letters
+_VISITED = "#D5ECFA"
+
+
+def states_scene(problem: Any, rollout: Rollout) -> Scene:
+    """A box for each state. The present one is filled, and those visited are tinted."""
+    names = [words.label(state, 20) for state in problem.states]
+    across = min(len(names), int(WIDTH // (_LETTER * max(map(len, names)) + 16)))
+    across = math.ceil(len(names) / math.ceil(len(names) / across))  # so that the rows are even
+    pitch = min(WIDTH / across, max(100, _LETTER * max(map(len, names)) + 30))
+
+    def state(s: int, fill: str, ink: str = INK, edge: str = GREY) -> list[Shape]:
+        x, y = (WIDTH - across * pitch) / 2 + s % across * pitch + 3, 8 + s // across * 46
+        outlines = [box(x, y, pitch - 6, 36, fill, edge)]
+        if problem.terminal[s]:
+            outlines.append(box(x + 3, y + 3, pitch - 12, 30, NONE, edge))
+        return [*outlines, Text((x + pitch / 2 - 3, y + 18), names[s], _TYPE, ink)]
+
+    backdrop = [shape for s in range(len(names)) for shape in state(s, WHITE)]
+    frames = [Frame(state(s, BLUE, WHITE, INK), state(s, _VISITED)) for s in rollout.snapshots]
+    height = 6 + 46 * math.ceil(len(names) / across)
+    return Scene("a box for each state", height, backdrop, frames, rate=3)
+
+
+def arms_scene(arms: Labels, rollout: Rollout, most_pulls: int) -> Scene:
+    """A bar for the number of times that each action has been taken, in a problem of one state."""
+    pitch, floor = min(WIDTH / len(arms), 100), 130
+    centres = WIDTH / 2 + pitch * (np.arange(len(arms)) - (len(arms) - 1) / 2)
+    backdrop: list[Shape] = [Line([(0, floor), (WIDTH, floor)], GREY)]
+    for x, arm in zip(centres, arms, strict=True):
+        backdrop.append(Text((x, floor + 14), words.label(arm, int(pitch / _LETTER)), _TYPE, INK))
+    pulls, frames = Counter[int](), [Frame([])]
+    for latest in rollout.actions:
+        pulls[latest] += 1
+        shapes: list[Shape] = []
+        for a, count in pulls.items():
+            x, tall = centres[a], 105 * count / most_pulls
+            fill = BLUE if a == latest else SKY
+            shapes.append(box(x - 0.35 * pitch, floor - tall, 0.7 * pitch, tall, fill))
+            shapes.append(Text((x, floor - tall - 11), str(count), _TYPE, INK))
+        frames.append(Frame(shapes))
+    return Scene("a bar for the pulls of each arm", floor + 28, backdrop, frames, rate=8)
+
+
+def trace_scene(rollout: Rollout, rollouts: Sequence[Rollout]) -> Scene:
+    """A state that is one real number, against time, on axes that fit all the ``rollouts``."""
+    everything = np.concatenate([np.ravel(each.snapshots) for each in rollouts])
+    reach = np.abs(everything[np.isfinite(everything)]).max() or 1
+    steps, left, middle, half = max(len(each.actions) for each in rollouts), 70, 88, 76
+    backdrop: list[Shape] = [Line([(left, middle - half), (left, middle + half)], GREY)]
+    backdrop.append(Line([(left, middle), (WIDTH, middle)], GREY, dashed=True))
+    for share in (-1, 0, 1):
+        tick = words.number(share * reach)
+        backdrop.append(Text((left / 2 - 2, middle - half * share), tick, 13, INK))
+    backdrop.append(Text(((left + WIDTH) / 2, middle + half + 12), "state against time", 13, INK))
+    shares = np.nan_to_num(np.ravel(rollout.snapshots) / reach).clip(-1, 1)
+    points: list[Point] = [
+        (left + (WIDTH - left - 8) * step / steps, middle - half * share)
+        for step, share in enumerate(shares)
+    ]
+    frames = [
+        Frame([Disc(now, 5, BLUE)], [Line((before, now), SKY, 2)])
+        for before, now in zip(points[:1] + points, points, strict=False)
+    ]
+    return Scene("the state against time", middle + half + 24, backdrop, frames, rate=10)
+
+
+def card_scene(states: Sequence[Any], actions: Sequence[Any], rewards: Sequence[float]) -> Scene:
+    """The latest step in words: the state before, the action and the reward, and the state now."""
+    backdrop = [box(8, 94, WIDTH - 16, 40, BLUE)]
+
+    def now(state: Any) -> Text:
+        return Text((WIDTH / 2, 114), words.label(state), 16, WHITE)
+
+    frames = [Frame([now(states[0])])]
+    for before, action, reward, state in zip(states, actions, rewards, states[1:], strict=False):
+        shapes: list[Polygon | Text] = [
+            box(8, 6, WIDTH - 16, 40, PALE),
+            Text((WIDTH / 2, 26), words.label(before), 16, INK),
+            arrow((WIDTH / 2, 54), math.pi / 2, 32, GREY),
+            Text((WIDTH / 4, 70), f"action {words.label(action, 14)}", _TYPE, INK),
+            Text((3 * WIDTH / 4, 70), f"reward {words.number(reward)}", _TYPE, INK),
+        ]
+        frames.append(Frame([*shapes, now(state)]))
+    return Scene("a card for each step", 140, backdrop, frames, rate=2)

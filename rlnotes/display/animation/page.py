@@ -1,0 +1,108 @@
+"""Scenes as self-contained HTML: a still of each one's end, and a player that moves them."""
+
+import base64
+import json
+import zlib
+from collections.abc import Sequence
+from html import escape
+from importlib import resources
+from typing import Any, NamedTuple
+
+from rlnotes.display.animation import svg
+from rlnotes.display.animation.shapes import WIDTH, Picture, Scene
+from rlnotes.display.animation.words import Commentary
+
+SHAPES_BYTES, PICTURES_BYTES = 70_000, 270_000  # before base 64 adds a third
+_LONGEST_SECONDS = 25
+_SPEEDS = {0.25: "¼×", 0.5: "½×", 1: "1×", 2: "2×", 4: "4×"}
+
+
+class Panel(NamedTuple):
+    """One policy's episode."""
+
+    title: str
+    scene: Scene
+    commentary: Commentary
+
+    def summary(self) -> str:
+        return f"{self.title}: " * bool(self.title) + self.commentary.summary()
+
+    def has_pictures(self) -> bool:
+        return isinstance(self.scene.backdrop[0], Picture)
+
+
+def stops(panels: Sequence[Panel], stride: int = 1) -> list[int]:
+    """Every ``stride``-th of the steps that all the panels can show, and the last."""
+    last = max(panel.commentary.steps for panel in panels)
+    frames = [panel.scene.frames for panel in panels]
+    kept = [t for t in range(last) if all(t >= len(own) or own[t] for own in frames)]
+    return [*kept[::stride], last]
+
+
+def html(panels: Sequence[Panel], alt: str) -> str:
+    """The whole animation. If it would be too large, the scrubber passes over some steps."""
+    stride, budget = 1, PICTURES_BYTES * 1.2 if panels[0].has_pictures() else SHAPES_BYTES
+    while True:
+        steps = stops(panels, stride)
+        rate = max(panels[0].scene.rate, steps[-1] / _LONGEST_SECONDS)
+        film = {"steps": steps, "rate": rate, "panels": [_reel(panel, steps) for panel in panels]}
+        packed = zlib.compress(json.dumps(film, separators=(",", ":")).encode())
+        if len(packed) <= budget or len(steps) <= 100:
+            break
+        stride = max(stride + 1, stride * len(packed) // int(budget))
+    files = resources.files(__package__)
+    style, script = (files.joinpath(f"player.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    return (
+        f'<div class="rl-watch tex2jax_ignore mathjax_ignore" role="group" '
+        f'aria-label="{escape(alt)}"><style>{style}</style>'
+        f'<div class="rl-panels">{"".join(map(_panel, panels))}</div>{_controls(steps)}'
+        f'<rl-player data-film="{base64.b64encode(packed).decode()}"></rl-player>'
+        f"<script>{script}</script></div>"
+    )
+
+
+def _reel(panel: Panel, steps: Sequence[int]) -> dict[str, Any]:
+    """What the player needs of a panel at each stop. What comes again is stored once."""
+    frames, drawn = panel.scene.frames, set()
+    drawings: dict[str, int] = {}
+    reel: dict[str, Any] = {"shown": [], "trails": [], "readings": []}
+    since = 0
+    for step in (min(step, len(frames) - 1) for step in steps if since < len(frames)):
+        passed = [frame for frame in frames[since : step + 1] if frame]
+        elements = dict.fromkeys(svg.markup([shape]) for frame in passed for shape in frame.trail)
+        reel["trails"].append("".join(element for element in elements if element not in drawn))
+        reel["shown"].append(drawings.setdefault(svg.markup(passed[-1].shapes), len(drawings)))
+        reel["readings"].append(panel.commentary.readings(step))
+        drawn |= elements.keys()
+        since = step + 1
+    return reel | {"drawings": list(drawings)}
+
+
+def _panel(panel: Panel) -> str:
+    scene, said = panel.scene, panel.commentary
+    title = f'<div class="rl-title">{escape(panel.title)}</div>' * bool(panel.title)
+    described = escape(f"{scene.name[0].upper()}{scene.name[1:]}. {panel.summary()}")
+    moving = scene.still(said.steps)[len(scene.backdrop) :]
+    readings = "".join(
+        f"<span><small>{heading}</small> <b>{escape(reading)}</b></span>"
+        for heading, reading in zip(said.headings(), said.readings(said.steps), strict=True)
+    )
+    return (
+        f'<div class="rl-panel">{title}<svg viewBox="0 0 {WIDTH} {scene.height:g}" role="img" '
+        f'class="{"rl-filmed" if panel.has_pictures() else "rl-drawn"}" aria-label="{described}">'
+        f'{svg.markup(scene.backdrop)}<g class="rl-moving">{svg.markup(moving)}</g></svg>'
+        f'<div class="rl-readings">{readings}</div>'
+        f'<div class="rl-ending">{said.ending()}</div></div>'
+    )
+
+
+def _controls(steps: Sequence[int]) -> str:
+    speeds = "".join(
+        f'<option value="{speed}"{" selected" * (speed == 1)}>{text}</option>'
+        for speed, text in _SPEEDS.items()
+    )
+    return (
+        '<div class="rl-controls" hidden><button type="button">Play</button>'
+        f'<input type="range" min="0" max="{len(steps) - 1}" value="0" autocomplete="off" '
+        f'aria-label="Step"><select aria-label="Speed" autocomplete="off">{speeds}</select></div>'
+    )

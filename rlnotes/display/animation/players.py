@@ -1,0 +1,102 @@
+"""Every form of policy, as a function that chooses the next action on a stage."""
+
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from rlnotes.actors.runs import GaussianRun, SoftmaxRun
+from rlnotes.core.types import Floats, Rng
+from rlnotes.linear.runs import LinearQRun
+from rlnotes.problems.policies import epsilon_greedy_policy, policy_table
+from rlnotes.running.acting import fixed_policy, read_choice
+from rlnotes.running.results import Result
+from rlnotes.running.stages import Stage
+
+Choose = Callable[[], Any]
+
+
+def player(stage: Stage, policy: Any, rng: Rng) -> Choose:
+    """What gives the index of each action, or a real one. A random policy draws from ``rng``."""
+    if callable(policy):
+        return lambda: _action(stage, policy(stage.observation()), rng)
+    if isinstance(policy, Result) and hasattr(policy, "greedy"):  # a deep agent's
+        return lambda: _action(stage, policy.greedy(_vector(stage)), rng)
+    if stage.finite is not None:
+        table = _table(stage.finite, policy)
+        return lambda: _draw(stage, table[stage.state()], rng)
+    if isinstance(policy, Result):
+        return _with_features(stage, policy, rng)
+    raise ValueError(
+        "these states cannot be listed, so policy must be a learner's result or a function from "
+        f"an observation to an action, not {type(policy).__name__}"
+    )
+
+
+def _action(stage: Stage, choice: Any, rng: Rng) -> Any:
+    """The action for a function's answer."""
+    if stage.actions is None:
+        return np.asarray(choice) if hasattr(choice, "__array__") else choice
+    if hasattr(choice, "__array__"):
+        choice = np.asarray(choice)[()]
+    if isinstance(choice, (int, np.integer)):
+        choice = int(choice) - stage.first_action
+    return _draw(stage, read_choice(choice, stage.actions), rng)
+
+
+def _draw(stage: Stage, chances: Floats, rng: Rng) -> int:
+    """An action that any mask allows, unless the policy takes none of those."""
+    allowed = stage.allowed()
+    if allowed is not None and chances[allowed].any():
+        chances = chances * allowed / chances[allowed].sum()
+    return int(fixed_policy(chances[None]).act(0, rng))
+
+
+def _vector(stage: Stage) -> Floats:
+    """What a network sees of the present state."""
+    if stage.finite is None and np.ndim(stage.observation()) == 0:
+        return stage.observation()
+    if stage.finite is None:
+        return np.ravel(stage.state())
+    return np.eye(1, stage.finite.n_states, stage.state())[0]
+
+
+def _of_first_run(result: Result, values: Any) -> Any:
+    return np.asarray(values)[(0,) * len(result._runs)]
+
+
+def _table(problem: Any, policy: Any) -> Floats:
+    if isinstance(policy, Result):
+        if not hasattr(policy, "policy"):
+            raise ValueError(f"a {type(policy).__name__} holds no policy: pass the one to follow")
+        policy = _of_first_run(policy, policy.policy)
+    try:
+        return policy_table(problem, policy)
+    except ValueError as error:
+        if isinstance(policy, np.ndarray) and policy.shape == (problem.n_states, problem.n_actions):
+            advice = "If these are action values, pass q.argmax(axis=1)"
+        elif isinstance(policy, Mapping) and not any(key in problem.states for key in policy):
+            advice = "To play several policies side by side, pass them as compare="
+        else:
+            raise
+        raise ValueError(f"{str(error).rstrip('.')}. {advice}") from None
+
+
+def _with_features(stage: Stage, run: Result, rng: Rng) -> Choose:
+    """The policy of a run in real-valued states."""
+    learned_for = len(getattr(run, "actions", ()))
+    fits = not getattr(run, "states", ()) and learned_for == len(stage.actions or ())
+    if fits and isinstance(run, GaussianRun):
+        sigma = _of_first_run(run, run.sigma)
+        return lambda: rng.normal(_of_first_run(run, run.mean_actions([stage.state()]))[0], sigma)
+    if fits and isinstance(run, SoftmaxRun):
+        return lambda: _draw(stage, _of_first_run(run, run.probabilities([stage.state()]))[0], rng)
+    if fits and isinstance(run, LinearQRun):
+
+        def greedy() -> int:
+            q, allowed = _of_first_run(run, run.values([stage.state()]))[0], stage.allowed()
+            q = q if allowed is None else np.where(allowed, q, -np.inf)
+            return _draw(stage, epsilon_greedy_policy(q, 0), rng)
+
+        return greedy
+    raise ValueError(f"this {type(run).__name__} holds no policy for this problem")
