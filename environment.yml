@@ -19,6 +19,7 @@ dependencies:
   - pip
   - pip:
       - gymnasium>=1.2
+      - pygame-ce>=2.1.3 # Gymnasium draws with it
       # JAX has no wheels for an Intel Mac. Only the deep pages need it.
       - jax>=0.7; sys_platform != "darwin" or platform_machine != "x86_64"
       - optax>=0.2.5; sys_platform != "darwin" or platform_machine != "x86_64"

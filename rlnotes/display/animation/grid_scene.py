@@ -1,5 +1,6 @@
 """A walk on a gridworld's map."""
 
+import itertools
 import math
 import re
 from typing import Any
@@ -55,12 +56,24 @@ class _Map:
                 corner = self.point(i - 0.5, run.start() - 0.5)
                 shapes.append(box(*corner, len(run[0]) * side, side, _PAINT[run[0][0]]))
             for end in re.finditer(f"{START}|{GOAL}", row):
-                letters.append(Text(self.point(i, end.start()), end[0], side / 2, INK))
+                corner = self.point(i + 0.28, end.start() - 0.3)  # clear of the path
+                letters.append(Text(corner, end[0], 0.36 * side, INK))
         across = [((i, 0), (i, columns)) for i in range(rows + 1)]
         down = [((0, j), (rows, j)) for j in range(columns + 1)]
         for ends in across + down if side >= _SMALLEST_RULED else []:
             shapes.append(Line([self.point(i - 0.5, j - 0.5) for i, j in ends], GREY, 0.5))
         return shapes + letters
+
+    def changes(self, before: "_Map") -> list[Shape]:
+        """The cells that are not as they were ``before``."""
+        cells = itertools.product(range(self.rows), range(self.columns))
+        changed = {
+            (i, j): self.mark(i, j) for i, j in cells if self.mark(i, j) != before.mark(i, j)
+        }
+        return [
+            box(*self.point(i - 0.5, j - 0.5), self.side, self.side, _PAINT.get(mark, WHITE), GREY)
+            for (i, j), mark in changed.items()
+        ]
 
     def agent(self, cell: Cell, action: str | None) -> list[Shape]:
         """A disc, with an arrow for the action that brought it here."""
@@ -89,7 +102,7 @@ class _Map:
 
 
 def grid_scene(problem: Any, rollout: Rollout) -> Scene:
-    """The agent and its path. A maze that changes is painted again when it does."""
+    """The agent and its path. The walls of a maze that changes move when it does."""
     changing = isinstance(problem, ChangingMDP)
     maps = {0: problem.before, problem.at: problem.after} if changing else {0: problem}
     board = _Map(maps[0])
@@ -99,7 +112,7 @@ def grid_scene(problem: Any, rollout: Rollout) -> Scene:
         action = str(problem.actions[a])
         trail = board.track(cells[step - 1], action, cells[step], reward)
         if step in maps:
-            board = _Map(maps[step])
-            trail = [*board.shapes(), *trail]
+            before, board = board, _Map(maps[step])
+            trail += board.changes(before)
         frames.append(Frame(board.agent(cells[step], action), trail))
     return Scene("a grid", board.rows * board.side + 2, backdrop, frames, rate=5)

@@ -41,7 +41,7 @@ class GymnasiumStage(Stage):
         self.subject = Footage(self._name, env.render, env.metadata.get("render_fps") or 10, budget)
 
     @cached_property
-    def finite(self) -> Any:  # type: ignore[override]
+    def finite(self) -> Any:
         if self.actions is None or self._translator.states is None:
             return None
         return GymnasiumEnv(self.env, gamma=1)

@@ -63,7 +63,7 @@ def html(panels: Sequence[Panel], alt: str) -> str:
 
 def _reel(panel: Panel, steps: Sequence[int]) -> dict[str, Any]:
     """What the player needs of a panel at each stop. What comes again is stored once."""
-    frames, drawn = panel.scene.frames, set()
+    frames, drawn = panel.scene.frames, set[str]()
     drawings: dict[str, int] = {}
     reel: dict[str, Any] = {"shown": [], "trails": [], "readings": []}
     since = 0

@@ -20,7 +20,8 @@ def strip(panels: Sequence[Panel]) -> Any:
     from matplotlib.figure import Figure
 
     width = _ACROSS * (WIDTH + _GAP)
-    ax = Figure(layout="none").add_axes((0, 0, 1, 1))
+    ax = Figure().add_axes((0, 0, 1, 1))
+    ax.figure.figure.set_layout_engine("none")
     pen, top = _Pen(ax, 72 * style.WIDTH / width), 0.0
     for panel in panels:
         if panel.title:
