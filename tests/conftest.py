@@ -24,3 +24,19 @@ def shown(monkeypatch):
     publisher = InteractiveShell.instance().display_pub
     monkeypatch.setattr(publisher, "publish", lambda data, **_: bundles.append(data))
     return bundles
+
+
+@pytest.fixture
+def watch(shown, monkeypatch):
+    """``rl.watch`` in a live notebook, with a seed."""
+    import rlnotes as rl
+    from tests.display.watching import Watched
+
+    monkeypatch.delenv("RLNOTES_ANIMATION", raising=False)
+
+    def call(*args, **options):
+        shown.clear()
+        rl.watch(*args, **{"rng": 0} | options)
+        return Watched(shown[0]["text/html"])
+
+    return call

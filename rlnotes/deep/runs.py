@@ -1,6 +1,7 @@
 """What training returns."""
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import field, fields, replace
 from functools import partial
 from itertools import repeat
@@ -14,7 +15,7 @@ from numpy.typing import ArrayLike
 from rlnotes.core import checks
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.deep.agent import Agent, Spaces, Task
-from rlnotes.deep.wrappers import WrapperState
+from rlnotes.deep.wrappers import Wrappers, WrapperState
 from rlnotes.envs.gymnasium_env import Translator
 from rlnotes.running.results import Result, Rows
 from rlnotes.running.stacking import SHARED, OneForEachRun, stack
@@ -85,6 +86,13 @@ class DeepRun(Result):
         if theirs is None:
             return choice
         return np.asarray(theirs.action(int(choice) if self.task.spaces.discrete else choice))[()]
+
+    def lent_to(self, env: Any) -> AbstractContextManager[None]:
+        """Lend the wrappers of a Gymnasium environment what those of the first run learned.
+
+        :meta private:
+        """
+        return Wrappers(env).lent(self._wrappers[0])
 
     def recent_returns(self, episodes: int = 10) -> Floats:
         """At each of ``record_at``, the mean return of the latest ``episodes`` training episodes.

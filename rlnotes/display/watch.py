@@ -47,7 +47,8 @@ def watch(
             environment, as its id or made with ``render_mode="rgb_array"``.
         policy: Anything that :func:`policy_table` takes; the result of a learner or a solver; or
             a function. The function is given what Gymnasium would give, a state's index or an
-            array, and returns an action's index, probabilities, or a real action.
+            array, and returns an action's index, probabilities, or a real action. Of a result
+            with several runs, the first is played.
         compare: In place of ``policy``, a dict from titles to up to six policies. They are played
             side by side, from the same first state.
         max_steps: Where to cut off an episode that has not ended, at most 10,000. By default, the
@@ -89,8 +90,10 @@ def _panels(problem: Any, policies: dict[str, Any], max_steps: Any, rng: Seed) -
     problems_seed, policys_seed = checks.generator(rng).integers(2**63, size=2)
     with _staged(problem, max_steps, page.PICTURES_BYTES // len(policies)) as stage:
         steps = max_steps or min(stage.time_limit or _DEFAULT_STEPS, limits.WATCHED_STEPS)
-        players = [player(stage, p, np.random.default_rng(policys_seed)) for p in policies.values()]
-        rollouts = [play(stage, p, steps, np.random.default_rng(problems_seed)) for p in players]
+        rollouts = []
+        for policy in policies.values():
+            with player(stage, policy, np.random.default_rng(policys_seed)) as choose:
+                rollouts.append(play(stage, choose, steps, np.random.default_rng(problems_seed)))
     return [
         page.Panel(title, scene_of(stage, rollout, rollouts), Commentary(stage, rollout))
         for title, rollout in zip(policies, rollouts, strict=True)
@@ -106,8 +109,8 @@ def _staged(problem: Any, max_steps: int | None, budget: int) -> AbstractContext
         return nullcontext(ProblemStage(problem.problem, problem.max_steps))
     if isinstance(problem, GymnasiumEnv):
         return filming(problem.env, max_steps, budget)
-    if hasattr(problem, "num_envs"):
-        raise ValueError("pass one environment as gymnasium.make returns it, not a vector of them")
-    if isinstance(problem, str) or hasattr(problem, "render_mode"):
+    if hasattr(problem, "observe") and hasattr(problem, "spaces"):
+        raise ValueError("of the environments in JAX, only those of rlnotes.deep can be watched")
+    if isinstance(problem, str) or hasattr(problem, "observation_space"):
         return filming(problem, max_steps, budget)
     return nullcontext(ProblemStage(problem))

@@ -1,5 +1,6 @@
 """Pictures for problems that have none of their own."""
 
+import itertools
 import math
 from collections import Counter
 from collections.abc import Sequence
@@ -29,6 +30,7 @@ from rlnotes.running.stages import Rollout
 
 MOST_STATES, MOST_ARMS = 40, 12
 _TYPE, _LETTER = 14, 8.6  # the size of text, and a generous width for one of its letters
+_MOST_STRETCHES = 500
 _VISITED = "#D5ECFA"
 
 
@@ -88,25 +90,28 @@ def trace_scene(rollout: Rollout, rollouts: Sequence[Rollout]) -> Scene:
         (left + (WIDTH - left - 8) * step / steps, middle - half * share)
         for step, share in enumerate(shares)
     ]
-    frames = [
-        Frame([Disc(now, 5, BLUE)], [Line((before, now), SKY, 2)])
-        for before, now in zip(points[:1] + points, points, strict=False)
-    ]
+    frames: list[Frame | None] = [Frame([Disc(points[0], 5, BLUE)]), *[None] * (len(points) - 1)]
+    # Where many steps share a pixel, their highest and lowest points stand for them all.
+    kept = [*range(0, len(points) - 1, math.ceil(steps / _MOST_STRETCHES)), len(points) - 1]
+    for before, step in itertools.pairwise(kept):
+        stretch = shares[before : step + 1]
+        corners = {before, before + stretch.argmin(), before + stretch.argmax(), step}
+        line = Line(tuple(points[corner] for corner in sorted(corners)), SKY, 2)
+        frames[step] = Frame([Disc(points[step], 5, BLUE)], [line])
     return Scene("the state against time", middle + half + 24, backdrop, frames, rate=10)
 
 
 def card_scene(states: Sequence[Any], actions: Sequence[Any], rewards: Sequence[float]) -> Scene:
     """The latest step in words: the state before, the action and the reward, and the state now."""
-    backdrop = [box(8, 94, WIDTH - 16, 40, BLUE)]
+    backdrop = [box(8, 6, WIDTH - 16, 40, PALE), box(8, 94, WIDTH - 16, 40, BLUE)]
 
     def now(state: Any) -> Text:
-        return Text((WIDTH / 2, 114), words.label(state), 16, WHITE)
+        return Text((WIDTH / 2, 114), f"in {words.label(state, 36)}", 16, WHITE)
 
-    frames = [Frame([now(states[0])])]
+    frames = [Frame([Text((WIDTH / 2, 26), "the episode begins", 16, INK), now(states[0])])]
     for before, action, reward, state in zip(states, actions, rewards, states[1:], strict=False):
         shapes: list[Polygon | Text] = [
-            box(8, 6, WIDTH - 16, 40, PALE),
-            Text((WIDTH / 2, 26), words.label(before), 16, INK),
+            Text((WIDTH / 2, 26), f"from {words.label(before, 36)}", 16, INK),
             arrow((WIDTH / 2, 54), math.pi / 2, 32, GREY),
             Text((WIDTH / 4, 70), f"action {words.label(action, 14)}", _TYPE, INK),
             Text((3 * WIDTH / 4, 70), f"reward {words.number(reward)}", _TYPE, INK),

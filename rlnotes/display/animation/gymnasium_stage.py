@@ -20,7 +20,7 @@ _HEADLESS = {
     "PYGAME_HIDE_SUPPORT_PROMPT": "1",
     "SDL_VIDEODRIVER": "dummy",
     "SDL_AUDIODRIVER": "dummy",
-    "SDL_NO_SIGNAL_HANDLERS": "1",
+    "SDL_NO_SIGNAL_HANDLERS": "1",  # or the process would come to ignore a request to end
 }
 
 
@@ -42,12 +42,12 @@ class GymnasiumStage(Stage):
 
     @cached_property
     def finite(self) -> Any:
-        if self.actions is None or self._translator.states is None:
+        if self.actions is None or self.translator.states is None:
             return None
         return GymnasiumEnv(self.env, gamma=1)
 
     @cached_property
-    def _translator(self) -> Translator:
+    def translator(self) -> Translator:
         return Translator(self.env.observation_space, self.env.action_space)
 
     def reset(self, rng: Rng) -> None:
@@ -63,7 +63,7 @@ class GymnasiumStage(Stage):
         return self._seen
 
     def state(self) -> Any:
-        return self._translator.state(self._seen)
+        return self.translator.state(self._seen)
 
     def allowed(self) -> Bools | None:
         mask = self._info.get("action_mask")
@@ -88,11 +88,10 @@ def _require_pictures(env: Any, name: str) -> None:
     if env.render_mode == "rgb_array":
         return
     if "rgb_array" not in env.metadata.get("render_modes", ()):
-        raise ValueError(f'{name} cannot be watched: it has no render mode "rgb_array"')
-    remedy = (
-        f'make it with render_mode="rgb_array", as in gymnasium.make({name!r}, render_mode=...)'
-    )
-    raise ValueError(f"this {name} gives no pictures: {remedy}")
+        advice = ". Pass the MDP itself" * hasattr(env.unwrapped, "mdp")
+        raise ValueError(f'{name} cannot be watched: it has no render mode "rgb_array"{advice}')
+    remedy = 'give gymnasium.make the argument render_mode="rgb_array"'
+    raise ValueError(f"this {name} was made to give no pictures: {remedy}")
 
 
 @contextmanager
@@ -103,6 +102,9 @@ def filming(env: Any, max_steps: int | None, budget: int) -> Iterator[GymnasiumS
     except ModuleNotFoundError:
         raise ValueError(f"{env!r} needs Gymnasium: pip install gymnasium pygame-ce") from None
 
+    if not isinstance(env, str | gymnasium.Env):
+        kind = type(env).__name__
+        raise ValueError(f"a {kind} cannot be watched: pass one environment, a gymnasium.Env")
     with _headless(), ExitStack() as afterwards:
         try:
             if isinstance(env, str):
@@ -133,7 +135,10 @@ def _headless() -> Iterator[None]:
         yield
     finally:
         for name, value in before.items():
-            os.environ.pop(name) if value is None else os.environ.update({name: value})
+            if value is None:
+                del os.environ[name]
+            else:
+                os.environ[name] = value
         display = getattr(sys.modules.get("pygame"), "display", None)
         asked_for = before["SDL_VIDEODRIVER"] == "dummy"
         if display and display.get_init() and display.get_driver() == "dummy" and not asked_for:

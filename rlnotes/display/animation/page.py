@@ -1,6 +1,7 @@
 """Scenes as self-contained HTML: a still of each one's end, and a player that moves them."""
 
 import base64
+import itertools
 import json
 import zlib
 from collections.abc import Sequence
@@ -9,10 +10,12 @@ from importlib import resources
 from typing import Any, NamedTuple
 
 from rlnotes.display.animation import svg
-from rlnotes.display.animation.shapes import WIDTH, Picture, Scene
+from rlnotes.display.animation.shapes import WIDTH, Picture, Scene, Shape
 from rlnotes.display.animation.words import Commentary
 
-SHAPES_BYTES, PICTURES_BYTES = 70_000, 270_000  # before base 64 adds a third
+# Base 64 adds a third to each of these.
+_SHAPES_BYTES, PICTURES_BYTES = 60_000, 260_000
+_FIRST_STOPS, _FEWEST_STOPS = 2_000, 100
 _LONGEST_SECONDS = 25
 _SPEEDS = {0.25: "¼×", 0.5: "½×", 1: "1×", 2: "2×", 4: "4×"}
 
@@ -41,21 +44,23 @@ def stops(panels: Sequence[Panel], stride: int = 1) -> list[int]:
 
 def html(panels: Sequence[Panel], alt: str) -> str:
     """The whole animation. If it would be too large, the scrubber passes over some steps."""
-    stride, budget = 1, PICTURES_BYTES * 1.2 if panels[0].has_pictures() else SHAPES_BYTES
+    budget = _SHAPES_BYTES + PICTURES_BYTES * panels[0].has_pictures()
+    stride = 1 + (len(stops(panels)) - 2) // _FIRST_STOPS
     while True:
         steps = stops(panels, stride)
         rate = max(panels[0].scene.rate, steps[-1] / _LONGEST_SECONDS)
         film = {"steps": steps, "rate": rate, "panels": [_reel(panel, steps) for panel in panels]}
         packed = zlib.compress(json.dumps(film, separators=(",", ":")).encode())
-        if len(packed) <= budget or len(steps) <= 100:
+        if len(packed) <= budget or len(steps) <= _FEWEST_STOPS:
             break
-        stride = max(stride + 1, stride * len(packed) // int(budget))
+        stride = max(stride + 1, stride * len(packed) // budget)
     files = resources.files(__package__)
     style, script = (files.joinpath(f"player.{kind}").read_text("utf-8") for kind in ("css", "js"))
+    shown = "".join(_panel(panel, steps) for panel in panels)
     return (
         f'<div class="rl-watch tex2jax_ignore mathjax_ignore" role="group" '
         f'aria-label="{escape(alt)}"><style>{style}</style>'
-        f'<div class="rl-panels">{"".join(map(_panel, panels))}</div>{_controls(steps)}'
+        f'<div class="rl-panels">{shown}</div>{_controls(steps)}'
         f'<rl-player data-film="{base64.b64encode(packed).decode()}"></rl-player>'
         f"<script>{script}</script></div>"
     )
@@ -63,29 +68,31 @@ def html(panels: Sequence[Panel], alt: str) -> str:
 
 def _reel(panel: Panel, steps: Sequence[int]) -> dict[str, Any]:
     """What the player needs of a panel at each stop. What comes again is stored once."""
-    frames, drawn = panel.scene.frames, set[str]()
+    frames, drawn = panel.scene.frames, set[Shape]()
     drawings: dict[str, int] = {}
     reel: dict[str, Any] = {"shown": [], "trails": [], "readings": []}
-    since = 0
-    for step in (min(step, len(frames) - 1) for step in steps if since < len(frames)):
-        passed = [frame for frame in frames[since : step + 1] if frame]
-        elements = dict.fromkeys(svg.markup([shape]) for frame in passed for shape in frame.trail)
-        reel["trails"].append("".join(element for element in elements if element not in drawn))
+    own_steps = sorted({min(step, panel.commentary.steps) for step in steps})
+    for before, step in itertools.pairwise([-1, *own_steps]):
+        passed = [frame for frame in frames[before + 1 : step + 1] if frame]
+        trail = dict.fromkeys(part for frame in passed for part in frame.trail if part not in drawn)
+        drawn.update(trail)
+        reel["trails"].append(svg.markup(trail))
         reel["shown"].append(drawings.setdefault(svg.markup(passed[-1].shapes), len(drawings)))
         reel["readings"].append(panel.commentary.readings(step))
-        drawn |= elements.keys()
-        since = step + 1
     return reel | {"drawings": list(drawings)}
 
 
-def _panel(panel: Panel) -> str:
+def _panel(panel: Panel, steps: Sequence[int]) -> str:
     scene, said = panel.scene, panel.commentary
     title = f'<div class="rl-title">{escape(panel.title)}</div>' * bool(panel.title)
     described = escape(f"{scene.name[0].upper()}{scene.name[1:]}. {panel.summary()}")
     moving = scene.still(said.steps)[len(scene.backdrop) :]
+    # Each reading has room for its longest, so that nothing shifts while the episode plays.
+    columns = zip(*(said.readings(min(step, said.steps)) for step in steps), strict=True)
     readings = "".join(
-        f"<span><small>{heading}</small> <b>{escape(reading)}</b></span>"
-        for heading, reading in zip(said.headings(), said.readings(said.steps), strict=True)
+        f"<span><small>{heading}</small> "
+        f'<b style="min-width: {max(map(len, column))}ch">{escape(column[-1])}</b></span>'
+        for heading, column in zip(said.headings(), columns, strict=True)
     )
     return (
         f'<div class="rl-panel">{title}<svg viewBox="0 0 {WIDTH} {scene.height:g}" role="img" '
@@ -97,12 +104,14 @@ def _panel(panel: Panel) -> str:
 
 
 def _controls(steps: Sequence[int]) -> str:
+    """Hidden until the player shows them. JupyterLab must be told to leave them their keys."""
     speeds = "".join(
         f'<option value="{speed}"{" selected" * (speed == 1)}>{text}</option>'
         for speed, text in _SPEEDS.items()
     )
     return (
-        '<div class="rl-controls" hidden><button type="button">Play</button>'
+        '<div class="rl-controls" data-lm-suppress-shortcuts hidden>'
+        '<button type="button">Play</button>'
         f'<input type="range" min="0" max="{len(steps) - 1}" value="0" autocomplete="off" '
         f'aria-label="Step"><select aria-label="Speed" autocomplete="off">{speeds}</select></div>'
     )

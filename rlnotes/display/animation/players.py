@@ -1,12 +1,14 @@
 """Every form of policy, as a function that chooses the next action on a stage."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 import numpy as np
 
 from rlnotes.actors.runs import GaussianRun, SoftmaxRun
 from rlnotes.core.types import Floats, Rng
+from rlnotes.display.animation.gymnasium_stage import GymnasiumStage
 from rlnotes.linear.runs import LinearQRun
 from rlnotes.problems.policies import epsilon_greedy_policy, policy_table
 from rlnotes.running.acting import fixed_policy, read_choice
@@ -16,25 +18,37 @@ from rlnotes.running.stages import Stage
 Choose = Callable[[], Any]
 
 
-def player(stage: Stage, policy: Any, rng: Rng) -> Choose:
+@contextmanager
+def player(stage: Stage, policy: Any, rng: Rng) -> Iterator[Choose]:
     """What gives the index of each action, or a real one. A random policy draws from ``rng``."""
+    if not (isinstance(policy, Result) and hasattr(policy, "greedy")):
+        yield _without_network(stage, policy, rng)
+        return
+    run: Any = policy  # a DeepRun, which this layer may not import
+    if run.task.spaces.n_actions != len(stage.actions or ()):
+        raise ValueError(f"the agent was trained for other actions than these: {run.task.spaces}")
+    with run.lent_to(stage.env) if isinstance(stage, GymnasiumStage) else nullcontext():
+        yield lambda: _action(stage, run.greedy(_vector(stage)), rng)
+
+
+def _without_network(stage: Stage, policy: Any, rng: Rng) -> Choose:
     if callable(policy):
         return lambda: _action(stage, policy(stage.observation()), rng)
-    if isinstance(policy, Result) and hasattr(policy, "greedy"):  # a deep agent's
-        return lambda: _action(stage, policy.greedy(_vector(stage)), rng)
     if stage.finite is not None:
         table = _table(stage.finite, policy)
         return lambda: _draw(stage, table[stage.state()], rng)
     if isinstance(policy, Result):
         return _with_features(stage, policy, rng)
     raise ValueError(
-        "these states cannot be listed, so policy must be a learner's result or a function from "
-        f"an observation to an action, not {type(policy).__name__}"
+        "no table fits this problem, so policy must be a learner's result or a function from "
+        f"an observation to an action, not a {type(policy).__name__}"
     )
 
 
 def _action(stage: Stage, choice: Any, rng: Rng) -> Any:
     """The action for a function's answer."""
+    if choice is None:
+        raise ValueError("the policy gave None in place of an action: does it lack a return?")
     if stage.actions is None:
         return np.asarray(choice) if hasattr(choice, "__array__") else choice
     if hasattr(choice, "__array__"):
@@ -54,11 +68,10 @@ def _draw(stage: Stage, chances: Floats, rng: Rng) -> int:
 
 def _vector(stage: Stage) -> Floats:
     """What a network sees of the present state."""
-    if stage.finite is None and np.ndim(stage.observation()) == 0:
-        return stage.observation()
-    if stage.finite is None:
-        return np.ravel(stage.state())
-    return np.eye(1, stage.finite.n_states, stage.state())[0]
+    state = stage.state()
+    if isinstance(stage, GymnasiumStage):
+        return stage.translator.vector(state)
+    return np.ravel(state) if stage.finite is None else np.eye(1, stage.finite.n_states, state)[0]
 
 
 def _of_first_run(result: Result, values: Any) -> Any:
@@ -67,8 +80,8 @@ def _of_first_run(result: Result, values: Any) -> Any:
 
 def _table(problem: Any, policy: Any) -> Floats:
     if isinstance(policy, Result):
-        if not hasattr(policy, "policy"):
-            raise ValueError(f"a {type(policy).__name__} holds no policy: pass the one to follow")
+        if not getattr(policy, "states", ()) or not hasattr(policy, "policy"):
+            raise _no_policy(policy)
         policy = _of_first_run(policy, policy.policy)
     try:
         return policy_table(problem, policy)
@@ -99,4 +112,8 @@ def _with_features(stage: Stage, run: Result, rng: Rng) -> Choose:
             return _draw(stage, epsilon_greedy_policy(q, 0), rng)
 
         return greedy
-    raise ValueError(f"this {type(run).__name__} holds no policy for this problem")
+    raise _no_policy(run)
+
+
+def _no_policy(result: Result) -> ValueError:
+    return ValueError(f"this {type(result).__name__} holds no policy for this problem")

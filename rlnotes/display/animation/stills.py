@@ -30,8 +30,7 @@ def strip(panels: Sequence[Panel]) -> Any:
         steps, row = _moments(panel, alone=len(panels) == 1), panel.scene.height + _NOTE + _GAP
         for i, step in enumerate(steps):
             corner = np.array([_GAP / 2 + i % _ACROSS * (WIDTH + _GAP), top + i // _ACROSS * row])
-            note = Text((WIDTH / 2, panel.scene.height + _NOTE / 2), _note(panel, step), 23, INK)
-            for shape in [*panel.scene.still(step), note]:
+            for shape in [*panel.scene.still(step), _note(panel, step)]:
                 pen.draw(shape, corner)
         top += row * -(-len(steps) // _ACROSS)
     ax.set(xlim=(0, width), ylim=(top, 0))
@@ -47,10 +46,12 @@ def _moments(panel: Panel, alone: bool) -> list[int]:
     return sorted({steps[round(share * (len(steps) - 1))] for share in shares})
 
 
-def _note(panel: Panel, step: int) -> str:
+def _note(panel: Panel, step: int) -> Text:
     said = panel.commentary
     ending = f", {said.how_it_ended}" * (step == said.steps)
-    return f"step {step:,}, return {said.total(step)}{ending}"
+    text = f"step {step:,}, return {said.total(step)}{ending}"
+    size = min(23, 1.85 * WIDTH / len(text))  # a long note is set smaller, to fit under its still
+    return Text((WIDTH / 2, panel.scene.height + _NOTE / 2), text, size, INK)
 
 
 class _Pen:

@@ -1,25 +1,32 @@
 """Shapes as SVG."""
 
 import base64
+import itertools
 from collections.abc import Iterable
 from html import escape
+from typing import Any
 
 from rlnotes.display.animation.shapes import Disc, Line, Picture, Point, Polygon, Shape, Text
 
 
 def markup(shapes: Iterable[Shape]) -> str:
     """The elements for ``shapes``, to go inside an ``svg``."""
-    return "".join(map(_element, shapes))
+    runs = itertools.groupby(shapes, lambda shape: shape[1:] if isinstance(shape, Line) else None)
+    return "".join(_path(run, *pen) if pen else "".join(map(_element, run)) for pen, run in runs)
 
 
-def _element(shape: Shape) -> str:
+def _path(lines: Iterable[Any], colour: str, width: float, dashed: bool) -> str:
+    """Lines that share a pen are one element, which keeps a long trail small."""
+    route = "".join(f"M{_points(line.points)}" for line in lines)
+    pen = f'stroke="{colour}" stroke-width="{_short(width)}"'
+    dashes = f' stroke-dasharray="{_short(3 * width)}"' * dashed
+    return f'<path d="{route}" fill="none" {pen}{dashes}/>'
+
+
+def _element(shape: Any) -> str:
     match shape:
         case Polygon(points, fill, edge):
             return f'<polygon points="{_points(points)}" fill="{fill}" stroke="{edge}"/>'
-        case Line(points, colour, width, dashed):
-            dashes = f' stroke-dasharray="{_short(3 * width)}"' * dashed
-            pen = f'fill="none" stroke="{colour}" stroke-width="{_short(width)}"{dashes}'
-            return f'<polyline points="{_points(points)}" {pen}/>'
         case Disc(centre, radius, fill):
             return f'<circle {_pair("cx", "cy", centre)} r="{_short(radius)}" fill="{fill}"/>'
         case Text(centre, text, size, colour):
@@ -29,6 +36,7 @@ def _element(shape: Shape) -> str:
             place = f"{_pair('x', 'y', corner, 2)} {_pair('width', 'height', size, 2)}"
             address = f"data:image/webp;base64,{base64.b64encode(data).decode()}"
             return f'<image {place} preserveAspectRatio="none" href="{address}"/>'
+    raise TypeError(f"{shape!r} is not a shape")
 
 
 def _short(number: float, digits: int = 1) -> str:

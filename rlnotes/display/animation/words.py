@@ -9,8 +9,11 @@ from rlnotes.running.stages import Rollout, Stage
 
 
 def number(value: float) -> str:
-    """About three digits, or the whole number if it has more."""
-    text = f"{value:z,.0f}" if 999 < abs(value) < 1e9 else f"{value:z.3g}"
+    """Three digits, or more where the whole part needs them."""
+    if 100 <= abs(value) < 1e9:
+        text = f"{value:,.1f}".removesuffix(".0")
+    else:
+        text = f"{value:z.3g}"
     return text.replace("-", "−")
 
 
@@ -47,7 +50,7 @@ class Commentary:
 
     def readings(self, step: int) -> list[str]:
         """An entry for each heading. The action is the one that has just been taken."""
-        latest = [label(self._actions[step - 1]), number(self._rewards[step - 1])]
+        latest = [label(self._actions[step - 1], 24), number(self._rewards[step - 1])]
         discounted = [number(self._discounted[step])] * bool(self._gamma)
         return [f"{step:,}", *(latest if step else "––"), self.total(step), *discounted]
 
