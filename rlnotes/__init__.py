@@ -44,7 +44,7 @@ from rlnotes.exact.solution import SoftSolution, Solution, SweepRun
 from rlnotes.exact.solve import solve
 from rlnotes.exact.sweeps import sweep_evaluation, sweep_policy_iteration, sweep_value_iteration
 from rlnotes.exact.value_iteration import soft_value_iteration, value_iteration
-from rlnotes.exercises.check import check
+from rlnotes.exercises.check import check, yours
 from rlnotes.linear.bases import Powers, TileCoding, state_aggregation
 from rlnotes.linear.exact import (
     LinearSystem,
@@ -80,6 +80,7 @@ from rlnotes.problems.chains import Chain, induced_chain, stationary_distributio
 from rlnotes.problems.changing import ChangingMDP
 from rlnotes.problems.environment import ContinuousEnvironment, Environment
 from rlnotes.problems.episodes import Episode, discounted_returns, parse_episodes
+from rlnotes.problems.lab_env import LabEnv
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import (
     deterministic_policies,

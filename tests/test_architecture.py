@@ -23,7 +23,7 @@ MODULES = {
     ".".join(path.relative_to(PACKAGE.parent).with_suffix("").parts).removesuffix(".__init__"): path
     for path in PACKAGE.rglob("*.py")
 }
-CHAPTERS = {name for name in MODULES if name.startswith("rlnotes.exercises.chapter_")}
+CHAPTERS = {name for name in MODULES if re.match(r"rlnotes\.exercises\.(chapter_|labs\.)", name)}
 HOMES = ["rlnotes", "rlnotes.envs", "rlnotes.plot", "rlnotes.parts"]
 HOMES += ["rlnotes.deep", "rlnotes.deep.parts"]
 LONGEST_SIGNATURE = 300

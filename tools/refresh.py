@@ -28,8 +28,18 @@ def notebooks() -> list[Path]:
 
 
 def chapters() -> list[Path]:
-    """The notebooks that are lectures, and not reference pages."""
-    return [path for path in notebooks() if path.parent.name != "reference"]
+    """The notebooks that are lectures, and not labs or reference pages."""
+    return [path for path in notebooks() if path.parent.name not in ("labs", "reference")]
+
+
+def labs() -> list[Path]:
+    """The notebooks in which the reader writes a whole algorithm."""
+    return [path for path in notebooks() if path.parent.name == "labs"]
+
+
+def matching(name: str) -> list[Path]:
+    """The notebooks with ``name`` in their folder and name, as in "labs/sarsa" or "02-mdp"."""
+    return [path for path in notebooks() if name in f"{path.parent.name}/{path.name}"]
 
 
 def refresh(path: Path) -> None:
@@ -66,7 +76,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help="parts of notebooks' names; by default, all")
     names = parser.parse_args().names
-    chosen = [p for p in notebooks() if not names or any(name in p.name for name in names)]
+    chosen = sorted({path for name in names or [""] for path in matching(name)})
     if not chosen:
         parser.error(f"no notebook matches {' or '.join(names)}")
     with ProcessPoolExecutor(min(len(chosen), os.cpu_count() or 1)) as pool:

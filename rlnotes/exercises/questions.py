@@ -9,11 +9,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from rlnotes.exercises.cases import Case, Draw, drawn, like
 from rlnotes.exercises.comparison import Difference, difference, form, leaves, plain
 from rlnotes.exercises.failures import arguments, one_entry, raised, whole_result
+from rlnotes.exercises.supervision import PATIENCE, Watchdog
 
 Function = Callable[..., Any]
 
@@ -43,7 +42,8 @@ RIGHT = Verdict(True, "Right.")
 UNTRIED = Verdict(False, "No answer yet: replace the ... and run the cell again.")
 
 
-def _not_yet(explanation: str) -> Verdict:
+def not_yet(explanation: str) -> Verdict:
+    """The verdict on a wrong answer."""
     return Verdict(False, f"Not yet. {explanation}")
 
 
@@ -76,19 +76,19 @@ class ValueQuestion(Question):
 
     def judge(self, answer: Any) -> Verdict:
         given, wanted = plain(answer), plain(self.right)
-        if _has_a_gap(given):
+        if has_a_gap(given):
             return UNTRIED
         if not difference(given, wanted, self._is_right):
             return RIGHT
         for explanation, wrong in self.mistakes.items():
             if not difference(given, plain(wrong), self._rounds_alike):
-                return _not_yet(explanation)
+                return not_yet(explanation)
         if (found := difference(given, wanted)) and form(found.given) != form(found.wanted):
             subject = f"answer{found.place}" if found.place else "The answer"
-            return _not_yet(f"{subject} should be {form(found.wanted)}, not {form(found.given)}.")
+            return not_yet(f"{subject} should be {form(found.wanted)}, not {form(found.given)}.")
         if not difference(given, wanted, self._is_right_or_coarse):
-            return _not_yet("That is close: keep more digits.")
-        return _not_yet(self._general_hint())
+            return not_yet("That is close: keep more digits.")
+        return not_yet(self._general_hint())
 
     def _rounds_alike(self, given: complex, wanted: float) -> bool:
         return _within_rounding(given, wanted, self.decimals or _USUAL_DECIMALS)
@@ -119,6 +119,7 @@ class FunctionQuestion(Question):
         trial: Given a function and then a case, the result. By default it is just the call.
         setting: The words that introduce a case.
         names: What to call a case's parts, with commas. By default, the parameters of ``right``.
+        patience: The seconds after which a call is taken never to end.
     """
 
     examples: Sequence[Case]
@@ -129,6 +130,7 @@ class FunctionQuestion(Question):
     trial: Function = lambda function, *case: function(*case)
     setting: str = "Given"
     names: str = ""
+    patience: float = PATIENCE
 
     def cases(self) -> Iterator[Case]:
         """What a function is tried on: the examples, and then the drawn cases."""
@@ -139,21 +141,22 @@ class FunctionQuestion(Question):
         if answer is Ellipsis:
             return UNTRIED
         if not callable(answer):
-            return _not_yet("Pass the function itself, without calling it.")
+            return not_yet("Pass the function itself, without calling it.")
         for case in self.cases():
             given = self._outcome(answer, case)
-            if _has_a_gap(given):
+            if has_a_gap(given):
                 return UNTRIED
             wanted = plain(self.trial(self.right, *copy.deepcopy(case)))
             if not self._is_right(given, wanted, case):
-                return _not_yet(self._explain(answer, case, given, wanted))
+                return not_yet(self._explain(answer, case, given, wanted))
         return RIGHT
 
     def _outcome(self, function: Function, case: Case) -> Any:
         """The plain result on a copy of the case, or else the error."""
         try:
-            with np.errstate(all="ignore"):
-                return plain(self.trial(function, *copy.deepcopy(case)))
+            return Watchdog(self.patience).call(
+                lambda: plain(self.trial(function, *copy.deepcopy(case)))
+            )
         except Exception as error:
             return error
 
@@ -194,7 +197,8 @@ class FunctionQuestion(Question):
         return f"{setting}\n{whole_result(given, wanted, found)}\n{self._general_hint()}"
 
 
-def _has_a_gap(answer: Any) -> bool:
+def has_a_gap(answer: Any) -> bool:
+    """Whether a plain answer still holds a starter's ``...``."""
     return any(leaf is Ellipsis for leaf in leaves(answer))
 
 

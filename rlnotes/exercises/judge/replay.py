@@ -1,0 +1,88 @@
+"""An algorithm that is fed recorded steps, and that can make the classic mistakes on request."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+from rlnotes.exercises.comparison import plain
+from rlnotes.exercises.failures import short
+from rlnotes.exercises.judge.recording import Run, Step
+
+Slips = frozenset[str]
+
+# Mistakes that any learner which bootstraps can make. `Replay` makes them itself.
+BOOTSTRAP_SLIPS = {
+    "limit as end": (
+        "You take a time limit for the end. A truncated episode could have gone on, so the next "
+        "state's value still counts. Drop it only if the step terminated."
+    ),
+    "past the end": (
+        "You bootstrap past the end. Nothing follows a step that terminated, whatever the next "
+        "state seems to be worth, so its target is the reward alone."
+    ),
+    "flags swapped": (
+        "You have terminated and truncated the wrong way round. env.step gives terminated first, "
+        "and only that leaves no future."
+    ),
+    "no discount": "You never discount: what follows a step must be multiplied by gamma.",
+    "stuck state": (
+        "Your state never moves on, so every update goes to the episode's first state. "
+        "End each step with s = s_next."
+    ),
+}
+
+
+class Replay(ABC):
+    """What the reader's function should have made of its steps, or would have with ``slips``."""
+
+    unit: ClassVar[str] = "step"  # or "episode", for an algorithm that learns only at their ends
+
+    def __init__(self, run: Run, slips: Slips) -> None:
+        self.run, self.slips = run, slips
+        self.gamma: float = 1.0 if "no discount" in slips else run.arguments.get("gamma", 1.0)
+
+    @classmethod
+    def ways(cls, run: Run, slips: Slips) -> Iterator[Self]:
+        """A replay for each way in which the choices that the judge cannot see may have gone."""
+        yield cls(run, slips)
+
+    @abstractmethod
+    def learn(self, step: Step) -> None:
+        """Take in the next step."""
+
+    @abstractmethod
+    def result(self) -> Mapping[str, Any]:
+        """The arrays that the function should return by now, by name. Several make a tuple."""
+
+    @abstractmethod
+    def account(self, step: Step) -> str:
+        """The arithmetic that ``learn(step)`` is about to do, in a sentence or two."""
+
+    def chances(self, step: Step, habit: str) -> Sequence[float] | None:
+        """The probabilities with which ``step.a`` should have been drawn, or would by a ``habit``.
+
+        It is asked before ``learn(step)``. ``None`` leaves out a step at which right functions may
+        differ, and must not depend on ``step.a``.
+        """
+        return None
+
+    def scores(self, step: Step) -> Sequence[float] | None:
+        """The values by which the policy ranks the actions at ``step``, if it does."""
+        return None
+
+    def state(self, step: Step) -> Any:
+        """The state that the step left."""
+        return step.s_first if "stuck state" in self.slips else step.s
+
+    def has_no_future(self, step: Step) -> bool:
+        """Whether the step's target is its reward alone."""
+        if "past the end" in self.slips:
+            return False
+        if "flags swapped" in self.slips:
+            return step.truncated
+        return step.is_last if "limit as end" in self.slips else step.terminated
+
+
+def shown(value: Any) -> str:
+    """A number or an array, for an account."""
+    return short(plain(value))
