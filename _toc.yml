@@ -9,6 +9,8 @@ parts:
       - file: book/course/04-dynamic-programming
       - file: book/course/05-monte-carlo
       - file: book/course/06-temporal-difference
+        sections:
+          - file: book/labs/q-learning
       - file: book/course/07-model-based
       - file: book/course/08-function-approximation
       - file: book/course/09-off-policy

@@ -47,6 +47,8 @@ SEARCH = {"model": MDP, "state": "a", "simulations": 3, "rng": 0}
 ATOMS = {"atoms": np.array([-10.0, 0, 10])}
 
 CALLS = {
+    **each("LabEnv", problem=MDP, max_steps=5, rng=0),
+    **each("yours", exercise="q-learning-lab", function=idle, otherwise=idle),
     **each("MDP.from_transitions", BUILD, rows=ROWS),
     **each("MDP.from_arrays", BUILD, P=MDP.dense_P(), R=Q, order="state-first"),
     **each("MDP.from_gymnasium envs.GymnasiumEnv", env=gymnasium.make("FrozenLake-v1"), gamma=0.5),

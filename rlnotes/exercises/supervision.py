@@ -1,6 +1,7 @@
 """Run a reader's code so that it cannot hang, flood the page or differ from one run to the next."""
 
 import contextlib
+import dis
 import functools
 import io
 import linecache
@@ -9,7 +10,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from types import FrameType
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -57,11 +58,14 @@ class Watchdog:
             sys.settrace(outer)
 
     def _enter(self, frame: FrameType, event: str, argument: Any) -> Any:
-        return self._line if is_readers(frame.f_code.co_filename) else None
+        if not is_readers(frame.f_code.co_filename):
+            return None
+        frame.f_trace_opcodes = _spins(frame.f_code)
+        return self._line
 
     def _line(self, frame: FrameType, event: str, argument: Any) -> Any:
         self._lines += 1
-        if self._lines >= _LINES_BETWEEN_LOOKS and event == "line":
+        if self._lines >= _LINES_BETWEEN_LOOKS and event in ("line", "opcode"):
             before, self._clocks, self._lines = self._clocks, _clocks(), 0
             spent = min(max(map(float.__sub__, self._clocks, before)), _MOST_FOR_ONE_LOOK)
             self._idle, self._total = self._idle + spent, self._total + spent
@@ -78,11 +82,11 @@ class Watchdog:
 
     def _rearm(self, frame: FrameType | None) -> None:
         if self._armed:
-            self._lines = _LINES_BETWEEN_LOOKS
-            sys.settrace(self._enter)
             while frame is not None:
                 frame.f_trace = self._enter(frame, "call", None)
                 frame = frame.f_back
+            self._lines = _LINES_BETWEEN_LOOKS
+            sys.settrace(self._enter)
 
 
 class _Overdue(Stopped):
@@ -94,6 +98,12 @@ class _Overdue(Stopped):
 
     def __del__(self) -> None:
         self._rearm()
+
+
+@functools.lru_cache(256)
+def _spins(code: CodeType) -> bool:
+    """Whether it has a jump to itself, as ``while True: pass`` has, which begins no new line."""
+    return any("JUMP" in op.opname and op.argval == op.offset for op in dis.get_instructions(code))
 
 
 def _clocks() -> tuple[float, float]:

@@ -10,6 +10,11 @@ from rlnotes.core.types import Floats, Rng, Seed
 from rlnotes.problems.environment import RealValued, as_problem, is_continuous
 
 
+def _own_stream(rng: Seed) -> Rng:
+    """A child of ``rng``, so that an agent with the same seed does not share the world's luck."""
+    return checks.generator(rng).spawn(1)[0]
+
+
 @dataclass
 class Discrete:
     """The numbers from 0 to ``n - 1``."""
@@ -22,7 +27,7 @@ class Discrete:
         return int(self.rng.integers(self.n))
 
     def seed(self, seed: int | None = None) -> None:
-        self.rng = checks.generator(seed)
+        self.rng = _own_stream(seed).spawn(1)[0]
 
 
 @dataclass
@@ -49,6 +54,7 @@ class LabEnv:
         problem: One of the book's problems with a finite set of actions, or a class of your own.
         max_steps: The time limit, at which an episode is truncated.
         rng: A seed or a ``Generator``, for the problem's chance and for ``action_space.sample()``.
+            Their draws are independent of an agent's, even if it has the same seed.
 
     Attributes:
         returns: The sum of the rewards of each finished episode, with no discount.
@@ -57,7 +63,7 @@ class LabEnv:
 
     def __init__(self, problem: Any, *, max_steps: int = 1000, rng: Seed = None) -> None:
         self.problem, self.max_steps = problem, checks.count("max_steps", max_steps)
-        self.np_random = checks.generator(rng)
+        self.np_random = _own_stream(rng)
         self._real_valued = is_continuous(problem)
         if hasattr(problem, "observation_space"):
             raise ValueError("this already has Gymnasium's reset and step, so use it as it is")
@@ -67,7 +73,7 @@ class LabEnv:
         self._simulator = self._guarded.simulator
         self._masked = not self._guarded.available.all()
         self.observation_space: Any = self._observation_space()
-        self.action_space = Discrete(self._guarded.n_actions, self.np_random)
+        self.action_space = Discrete(self._guarded.n_actions, self.np_random.spawn(1)[0])
         self.returns: list[float] = []
         self.lengths: list[int] = []
         self._s, self._total, self._taken = 0, 0.0, 0
@@ -76,7 +82,7 @@ class LabEnv:
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Any, dict[str, Any]]:
         """Begin an episode, and give ``(observation, info)``."""
         if seed is not None:
-            self.np_random = checks.generator(seed)
+            self.np_random = _own_stream(seed)
         self._s = int(self._simulator.reset(self.np_random))
         self._total, self._taken, self._why_stopped = 0.0, 0, ""
         return self._observation(), self._info()

@@ -4,10 +4,10 @@ import pytest
 import rlnotes as rl
 from rlnotes.exercises.check import modules, question_of
 from rlnotes.exercises.questions import PLANTED
-from tests.exercises.book_answers import is_only_a_symptom
+from tests.exercises.book_answers import book, is_only_a_symptom
 
 
-@pytest.mark.parametrize("name", modules())
+@pytest.mark.parametrize("name", book())
 def test_every_question_knows_right_from_each_mistake(name):
     question = question_of(name)
     assert rl.check(name, question.right)

@@ -29,8 +29,8 @@ def reseeded(name, seed):
 
 
 def test_the_book_sets_every_question():
-    assert book().keys() == modules().keys()
-    assert {n for n in modules() if isinstance(question_of(n), FunctionQuestion)} == set(NAMES)
+    assert book().keys() == {n for n, module in modules().items() if not module.startswith("labs")}
+    assert {n for n in book() if isinstance(question_of(n), FunctionQuestion)} == set(NAMES)
     assert len(BUGS) >= 22
 
 

@@ -40,3 +40,15 @@ def edited(source, *edits):
 def verdict(lab, *edits):
     """The judge's message on the lab's solution with those edits."""
     return rl.check(f"{lab}-lab", defined(edited(solution(lab), *edits))).message
+
+
+def as_episodes(run):
+    """A recorded run as episodes, for the option ``experience`` of the package's own learners."""
+    episodes = []
+    for end, last in enumerate(run.steps):
+        if last.is_last:
+            steps = run.steps[end - last.t : end + 1]
+            states = [*(step.s for step in steps), last.s_next]
+            rewards, actions = [step.r for step in steps], [step.a for step in steps]
+            episodes.append(rl.Episode(states, rewards, actions, truncated=not last.terminated))
+    return episodes

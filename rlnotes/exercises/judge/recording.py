@@ -65,7 +65,7 @@ class RecordingEnv(LabEnv):
     """The judge's environment. It stops code that breaks Gymnasium's rules or runs over."""
 
     def __init__(self, trial: Trial, watchdog: Watchdog) -> None:
-        super().__init__(trial.problem, max_steps=trial.max_steps, rng=2 * trial.seed + 1)
+        super().__init__(trial.problem, max_steps=trial.max_steps, rng=trial.seed)
         self.steps: list[Step] = []
         self.last_reset: Any = None
         self._trial, self._watchdog = trial, watchdog
@@ -146,7 +146,7 @@ def record(function: Function, parameters: str, trial: Trial, patience: float = 
     names, watchdog = parameters.split(", "), Watchdog(patience)
     require_parameters(function, names)
     env = RecordingEnv(trial, watchdog)
-    arguments = {"env": env, "rng": np.random.default_rng(2 * trial.seed)}
+    arguments = {"env": env, "rng": np.random.default_rng(trial.seed)}
     arguments |= copy.deepcopy(dict(trial.settings)) | dict(trial.extras(env))
     with repeatable(trial.seed):
         result = attempt(watchdog, function, [arguments[name] for name in names], env)
