@@ -47,6 +47,7 @@ SEARCH = {"model": MDP, "state": "a", "simulations": 3, "rng": 0}
 ATOMS = {"atoms": np.array([-10.0, 0, 10])}
 
 CALLS = {
+    **each("plot.your_run", x=V, yours=V, package=RUNS, answers={"exact": 1.0}),
     **each("LabEnv", problem=MDP, max_steps=5, rng=0),
     **each("yours", exercise="q-learning-lab", function=idle, otherwise=idle),
     **each("MDP.from_transitions", BUILD, rows=ROWS),

@@ -1,5 +1,6 @@
 """Curves over many seeds, and the exact answers to hold them against."""
 
+import itertools
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,11 +9,12 @@ from numpy.typing import ArrayLike
 
 from rlnotes.core import checks
 from rlnotes.core.types import Floats
-from rlnotes.display.colours import INK
+from rlnotes.display.colours import BLUE, INK, RED
 from rlnotes.display.style import Axes, axes, legend_text, panel
 from rlnotes.running.measures import standard_error
 
 _Z_95 = 1.96
+_DASHES: list[dict[str, Any]] = [{}, {"linestyle": ":", "linewidth": 1.6}, {"linestyle": "-."}]
 
 
 def band(
@@ -93,6 +95,49 @@ def exact(
         return ax
     for i, level in enumerate(heights.compressed()):
         ax.axhline(level, label=None if i else legend_text(label), **style)
+    return ax
+
+
+def your_run(
+    x: ArrayLike | None,
+    yours: ArrayLike,
+    package: ArrayLike,
+    answers: Mapping[str, ArrayLike] | None = None,
+    *,
+    block: int = 1,
+    ax: Axes | None = None,
+    **settings: Any,
+) -> Axes:
+    """Draw your curve over the median and the middle 80% of the package's runs.
+
+    Args:
+        x: The points' places, or ``None`` for 1, 2, 3, ...
+        yours: One run, or an array of shape (runs, points), each of which is drawn.
+        package: The package's runs, in that shape, or its one curve if chance plays no part.
+        answers: For each legend text, an exact level, or a curve with a value for each point.
+        block: So many points are averaged into one, at the last of them. A remainder is dropped.
+        settings: They go to ``Axes.set``.
+    """
+    x, ours = _positions_and_runs(x, np.atleast_2d(checks.finite_floats("package", package)))
+    mine = np.atleast_2d(checks.finite_floats("yours", yours))
+    if mine.ndim > 2 or mine.shape[1] != len(x):
+        raise ValueError(f"yours has shape {np.shape(yours)}, but the package has {len(x)} points")
+    ends = x[checks.count("block", block, most=len(x)) - 1 :: (block := int(block))]
+
+    def in_blocks(runs: Floats) -> Floats:
+        return runs[..., : len(ends) * block].reshape(*runs.shape[:-1], -1, block).mean(axis=-1)
+
+    ax = axes() if ax is None else panel(ax)
+    width = 5 if len(ours) == 1 else None  # or a right curve would hide it
+    band(ax, ends, in_blocks(ours), "the package", show="spread", color=BLUE, linewidth=width)
+    lines = ax.plot(ends, in_blocks(mine).T, color=RED, linewidth=1.8 if len(mine) == 1 else 1)
+    lines[0].set_label("your run" if len(mine) == 1 else "your runs")
+    answers = checks.mapping("answers", {} if answers is None else answers, "legend text to values")
+    for (label, answer), dashes in zip(answers.items(), itertools.cycle(_DASHES)):
+        if (y := checks.finite_floats("answers", answer)).shape not in ((), x.shape):
+            raise ValueError(f"answers[{label!r}] must be a number, or have {len(x)} points")
+        exact(ax, in_blocks(y) if y.ndim else y, label, x=ends if y.ndim else None, **dashes)
+    ax.set(**settings)
     return ax
 
 

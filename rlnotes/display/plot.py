@@ -10,7 +10,7 @@ from rlnotes.core import public as _public
 from rlnotes.display import colours as _colours
 from rlnotes.display.by_state import grid, policy
 from rlnotes.display.colours import AMBER, BLUE, COLOURS, GREEN, GREY, INK, PURPLE, RED, SKY
-from rlnotes.display.curves import band, curves, exact, seeds
+from rlnotes.display.curves import band, curves, exact, seeds, your_run
 from rlnotes.display.diagram import diagram
 from rlnotes.display.learning import result
 from rlnotes.display.search_tree import search_tree

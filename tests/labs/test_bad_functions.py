@@ -53,7 +53,7 @@ def test_an_error_shows_the_readers_own_line_and_no_other():
         "while True: pass",
         "while True:\n        args[0].reset()",
         "while True:\n        try:\n            args[0].step(0)\n        except:\n            pass",
-        "while True:\n        try:\n            while True:\n                x = 1\n        except:\n            pass",
+        "while True:\n        try:\n            while True: x = 1\n        except: pass",
     ],
 )
 def test_an_endless_loop_is_stopped(body):

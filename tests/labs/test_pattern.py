@@ -50,7 +50,7 @@ def test_the_page_pattern(path):
     assert text.count("} Hint 1\n") == text.count("} Hint 2\n") == len(steps)
     assert text.count("} Solution\n:class: dropdown") == len(steps) + 1
     assert len(calls(path, "rl.show")) >= 2 and calls(path, "rl.watch")
-    assert calls(path, "gymnasium.make")
+    assert calls(path, "rl.plot.your_run") and calls(path, "gymnasium.make")
     for call in calls(path, "rl.show") + calls(path, "rl.watch"):
         assert {"caption", "alt"} <= {keyword.arg for keyword in call.keywords}
 

@@ -118,7 +118,8 @@ def test_a_classic_mistake_is_named(words):
 UNNAMED = {
     "at step 1 of a run with alpha = 0.25": (UPDATE, UPDATE.replace("alpha", "alpha / 2")),
     "should stay at 0, but yours is 1": ("np.zeros", "np.ones"),
-    "is not finite": (UPDATE, f"{UPDATE} * target / q[s, a]"),
+    "not finite: q[0, 0] is nan": ("return q", "return q * np.nan"),
+    "q holds a NaN": (UPDATE, f"{UPDATE} * target / q[s, a]"),
     "at step 61 ": (
         *("    for _ in", "    n = 0\n    for _ in"),
         *(UPDATE, f"n += 1; {UPDATE} * (n != 61)"),

@@ -56,9 +56,14 @@ def report(replay: Replay, given: Arrays, tolerance: float) -> str:
         for i, (name, mask) in itertools.product(ends[-2:], wrong.items())
     ]
     touched = [found for found in candidates if found[2].any()]
-    i, name, mask = touched[0] if touched else (ends[-1], *next(iter(wrong.items())))
+    left = [(ends[-1], name, mask & ~changes[ends[-1]][name]) for name, mask in wrong.items()]
+    left = [found for found in left if found[2].any()]
+    if len(ends) == 1 and left:  # a wrong start explains the rest
+        touched = []
+    i, name, mask = (touched or left)[0]
     place, index = entry(name, mask)
-    should = f"should {'become' if touched else 'stay at'} {shown(wanted[name][index])}"
+    right = shown(wanted[name][index])
+    should = f"So {place} should become {right}" if touched else f"{place} should stay at {right}"
     seen = steps[i - (0 if by_step else steps[i].t) : i + 1]
     return "\n".join(
         [
@@ -67,7 +72,7 @@ def report(replay: Replay, given: Arrays, tolerance: float) -> str:
             *[f"  ({counted(len(seen) - _STEPS_SHOWN, 'step')}, and then)"]
             * (len(seen) > _STEPS_SHOWN),
             *map(_described, seen[-_STEPS_SHOWN:]),
-            f"{accounts[i]} So {place} {should}, but yours is {shown(given[name][index])}.",
+            f"{accounts[i]} {should}, but yours is {shown(given[name][index])}.",
         ]
     )
 

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from rlnotes.exercises.failures import indented, raised, readers_line
+from rlnotes.exercises.failures import indented, is_readers, raised, readers_line
 from rlnotes.exercises.questions import Function
 from rlnotes.exercises.supervision import PATIENCE, Stopped, Watchdog, repeatable
 from rlnotes.problems.lab_env import LabEnv
@@ -199,11 +199,14 @@ def counted(n: int, noun: str) -> str:
 
 
 def _advice(error: Exception, env: Any) -> str:
-    """For code that was written to the interface of the old Gym."""
+    """The likely cause: the interface of the old Gym, or a NaN that arose earlier."""
     if "values to unpack" in str(error) and ".step(" in readers_line(error):
         return "\nenv.step gives five things: s_next, r, terminated, truncated, info."
-    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     pair = getattr(env, "last_reset", None)
-    if pair is not None and any(x is pair for frame in frames for x in frame.f_locals.values()):
-        return "\nenv.reset() gives a pair, so write s, info = env.reset()."
+    for frame, _ in traceback.walk_tb(error.__traceback__):
+        for name, value in frame.f_locals.items() if is_readers(frame.f_code.co_filename) else ():
+            if pair is not None and value is pair:
+                return "\nenv.reset() gives a pair, so write s, info = env.reset()."
+            if isinstance(value, np.ndarray) and value.dtype.kind == "f" and np.isnan(value).any():
+                return f"\nBy then {name} holds a NaN. Look for a 0 / 0, or numbers that overflow."
     return ""
