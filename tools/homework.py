@@ -1,4 +1,4 @@
-"""Write a blank and a solved homework notebook from the exercises of each chapter page."""
+"""Write a blank and a solved homework notebook from each lab and each page's exercises."""
 
 import argparse
 import re
@@ -9,8 +9,9 @@ import nbformat
 from nbformat import NotebookNode, v4
 
 from tools.contents import chapter_of, pages, prose, targets
+from tools.lab_sheets import lab_cells
 from tools.plain_markdown import plain
-from tools.refresh import METADATA, ROOT
+from tools.refresh import METADATA, ROOT, labs
 from tools.statements import free_names, needed_for
 
 _DIRECTIVE = re.compile(r"^(:{3,})\{(exercise|solution)\}.*?\n\1$", re.MULTILINE | re.DOTALL)
@@ -70,18 +71,29 @@ def homework(page: Path, *, solved: bool) -> NotebookNode:
     for statement in filter(_TRAINING.search, statements):
         raise ValueError(f"an exercise of {page.name} depends on slow training: {statement}")
 
-    cells = [_title(page, solved), v4.new_code_cell(_setup(statements)), *body]
+    return _notebook([_title(page, solved), v4.new_code_cell(_setup(statements)), *body])
+
+
+def lab_homework(lab: Path, *, solved: bool) -> NotebookNode:
+    """A notebook of the lab's steps and its investigation."""
+    return _notebook(lab_cells(lab, solved=solved))
+
+
+def _notebook(cells: list[NotebookNode]) -> NotebookNode:
     for position, cell in enumerate(cells):
         cell.id = f"cell-{position:02d}"  # the default is random
     return v4.new_notebook(cells=cells, metadata=nbformat.from_dict(METADATA))
 
 
 def write_all(folder: Path) -> None:
-    """Fill ``blank`` and ``solved`` in ``folder`` with a notebook for each page."""
+    """Fill ``blank`` and ``solved`` in ``folder`` with a notebook for each page and each lab."""
     for version in ("blank", "solved"):
         (folder / version).mkdir(parents=True, exist_ok=True)
         for page in pages():
             nbformat.write(homework(page, solved=version == "solved"), folder / version / page.name)
+        for lab in labs():
+            sheet = lab_homework(lab, solved=version == "solved")
+            nbformat.write(sheet, folder / version / f"lab-{lab.name}")
 
 
 def _title(page: Path, solved: bool) -> NotebookNode:
@@ -125,7 +137,8 @@ def main(arguments: list[str] | None = None) -> None:
         write_all(folder)
     except OSError as error:
         parser.error(str(error))
-    print(f"wrote {len(pages())} notebooks to each of {folder / 'blank'} and {folder / 'solved'}")
+    count = len(pages()) + len(labs())
+    print(f"wrote {count} notebooks to each of {folder / 'blank'} and {folder / 'solved'}")
 
 
 if __name__ == "__main__":

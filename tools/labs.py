@@ -56,6 +56,13 @@ def read_lab(path: Path) -> Lab:
     return Lab(cells[: turns[0]], cells[turns[0]], cells[turns[0] + 1 :], steps)
 
 
+def given_cells(path: Path) -> list[str]:
+    """The code that a lab gives its reader before the last step: no starter and no solution."""
+    steps = read_lab(path).steps
+    own = [cell for step in steps for cell in (step.starter, step.solution)]
+    return [cell for cell in steps[-1].before if cell not in own]
+
+
 def is_solution(cell: NotebookNode) -> bool:
     """Whether a cell is a solution's code or its explanation."""
     explains = re.match(r":{3,}\{admonition\} Solution\n", cell.source)

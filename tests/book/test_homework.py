@@ -18,7 +18,7 @@ from tests.exercises.book_answers import is_only_a_symptom
 from tools.contents import Target, pages, prose, targets
 from tools.homework import homework, main, read_page
 from tools.plain_markdown import plain
-from tools.refresh import ROOT, chapters
+from tools.refresh import ROOT, chapters, labs
 from tools.statements import free_names, needed_for
 
 every_page = pytest.mark.parametrize("page", pages(), ids=lambda page: page.stem)
@@ -37,9 +37,10 @@ def page_named(name):
 
 def test_every_page_has_two_valid_notebooks_with_no_undefined_name(tmp_path):
     main([str(tmp_path)])
+    names = [page.name for page in chapters()] + [f"lab-{lab.name}" for lab in labs()]
     for version in ("blank", "solved"):
         written = sorted((tmp_path / version).iterdir())
-        assert [path.name for path in written] == sorted(page.name for page in chapters())
+        assert [path.name for path in written] == sorted(names)
         for path in written:
             nbformat.validate(nbformat.read(path, as_version=4))
     rules = ["--isolated", "--no-cache", "--select=F821", "--output-format=json"]

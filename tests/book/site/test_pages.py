@@ -61,7 +61,7 @@ def test_the_page_is_whole(page, address, name):
 @pytest.mark.parametrize("name", ["book/intro", *NOTEBOOKS])
 def test_every_slider_changes_what_it_shows(page, address, name):
     page.goto(f"{address}/{name}.html")
-    if "reference" not in name:
+    if not re.search("reference|labs", name):
         assert page.locator(".rl-explore input[type=range]").count() > 0
     for widget in page.locator(".rl-explore").all():
         has_picture = widget.locator("img").count() > 0
