@@ -16,6 +16,7 @@ from rlnotes.display.animation.players import player
 from rlnotes.display.animation.scenes import scene_of
 from rlnotes.display.animation.words import Commentary
 from rlnotes.envs.gymnasium_env import GymnasiumEnv
+from rlnotes.problems.lab_env import LabEnv
 from rlnotes.running.stages import ProblemStage, Stage, play
 
 _DEFAULT_STEPS = 200
@@ -105,7 +106,7 @@ def _staged(problem: Any, max_steps: int | None, budget: int) -> AbstractContext
         raise ValueError(f"pass an instance, {problem.__name__}(), rather than the class itself")
     if hasattr(problem, "as_stage"):  # the problems in JAX, which this layer may not import
         return nullcontext(problem.as_stage())
-    if type(problem).__name__ == "LabEnv":
+    if isinstance(problem, LabEnv):
         return nullcontext(ProblemStage(problem.problem, problem.max_steps))
     if isinstance(problem, GymnasiumEnv):
         return filming(problem.env, max_steps, budget)

@@ -64,6 +64,12 @@ def test_an_agent_that_never_arrives_is_cut_off(watch):
     assert watch(CLIFF, BEST, max_steps=13).endings == ["Terminated after 13 steps"]
 
 
+def test_a_lab_env_gives_its_time_limit_and_is_left_alone(watch):
+    env = rl.LabEnv(CLIFF, max_steps=7)
+    assert watch(env, BEST).endings == ["Cut off after 7 steps"] and env.returns == []
+    assert watch(env, BEST, max_steps=50).endings == ["Terminated after 13 steps"]
+
+
 def test_the_discounted_return_of_a_constant_reward(watch):
     seen = watch(rl.envs.loop(gamma=0.5), {"s": "work"}, max_steps=3)
     assert seen.readings[-1] == ["3", "work", "1", "3", "1.75"]

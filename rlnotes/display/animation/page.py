@@ -104,13 +104,13 @@ def _panel(panel: Panel, steps: Sequence[int]) -> str:
 
 
 def _controls(steps: Sequence[int]) -> str:
-    """Hidden until the player shows them. JupyterLab must be told to leave them their keys."""
+    """Hidden until the player shows them."""
     speeds = "".join(
         f'<option value="{speed}"{" selected" * (speed == 1)}>{text}</option>'
         for speed, text in _SPEEDS.items()
     )
     return (
-        '<div class="rl-controls" data-lm-suppress-shortcuts hidden>'
+        '<div class="rl-controls" hidden>'
         '<button type="button">Play</button>'
         f'<input type="range" min="0" max="{len(steps) - 1}" value="0" autocomplete="off" '
         f'aria-label="Step"><select aria-label="Speed" autocomplete="off">{speeds}</select></div>'

@@ -73,6 +73,11 @@
       pause();
       show(scrubber.valueAsNumber);
     });
+    // JupyterLab would take these keys to move between cells. Shift+Enter is still left to it.
+    part(root, ".rl-controls").addEventListener("keydown", (/** @type {KeyboardEvent} */ event) => {
+      const modified = event.shiftKey || event.ctrlKey || event.altKey || event.metaKey;
+      if (!modified && /^(Arrow|Page|Home|End|Enter| )/.test(event.key)) event.stopPropagation();
+    });
     part(root, ".rl-controls").hidden = false;
     show(0);
   }
