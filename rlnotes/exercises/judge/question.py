@@ -53,6 +53,9 @@ class LabQuestion:
         for run, way in runs:
             if departure := acting.departure(self._choices(run, way, "")):
                 return not_yet(self._habit(runs) or self._misacting(run, departure))
+        for run, way in runs:
+            if objection := self._fresh(run, way).objection():
+                return not_yet(objection)
         return RIGHT
 
     def _given(self, run: Run) -> Arrays:

@@ -57,6 +57,11 @@ class Trial:
     seed: int = 0
     cut: int | None = None
 
+    @classmethod
+    def of(cls, names: str, problem: Any, max_steps: int, *settings: float) -> "Trial":
+        """The trial whose settings have these ``names``, such as "episodes, gamma"."""
+        return cls(problem, max_steps, dict(zip(names.split(", "), settings, strict=True)))
+
     def changed(self, cut: int | None = None, **settings: Any) -> "Trial":
         return dataclasses.replace(self, cut=cut, settings={**self.settings, **settings})
 

@@ -70,6 +70,10 @@ class Replay(ABC):
         """The values by which the policy ranks the actions at ``step``, if it does."""
         return None
 
+    def objection(self) -> str:
+        """What else is wrong with a run whose result and actions pass. The replay is fresh."""
+        return ""
+
     def state(self, step: Step) -> Any:
         """The state that the step left."""
         return step.s_first if "stuck state" in self.slips else step.s

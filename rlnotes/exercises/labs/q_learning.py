@@ -1,6 +1,6 @@
 """The Q-learning lab."""
 
-from typing import Any
+import functools
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
@@ -13,10 +13,7 @@ from rlnotes.exercises.judge.worlds import tangle
 
 
 def q_learning_lab() -> LabQuestion:
-    def trial(problem: Any, max_steps: int, *settings: float) -> Trial:
-        names = "episodes", "alpha", "epsilon", "gamma"
-        return Trial(problem, max_steps, dict(zip(names, settings, strict=True)))
-
+    trial = functools.partial(Trial.of, "episodes, alpha, epsilon, gamma")
     many_ties = tangle(90, 4, rewards=(-3, -0.1))
     trials = [
         trial(tangle(5, 3), 5, 40, 0.25, 0.4, 0.9),
