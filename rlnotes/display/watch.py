@@ -20,6 +20,7 @@ from rlnotes.problems.lab_env import LabEnv
 from rlnotes.running.stages import ProblemStage, Stage, play
 
 _DEFAULT_STEPS = 200
+_IN_PRINT = "Stills from the web page's animation."
 
 
 def watch(
@@ -66,6 +67,7 @@ def watch(
     bundle = {"text/html": page.html(panels, alt), "text/plain": "<animation>"}
     if figures.building_book():
         figures.show_bundle(bundle, stills.strip(panels), alt)
+        figures.show_bundle({"text/html": "", "text/plain": _IN_PRINT})
     elif not figures.in_notebook():
         print(summary)
     elif os.environ.get("RLNOTES_ANIMATION") == "0":

@@ -58,6 +58,13 @@ def test_a_fall_gets_a_cross_and_a_bump_beside_the_cliff_does_not(watch):
     assert RED not in "".join(watch(CLIFF, lambda s: "down", max_steps=2).reels[0]["trails"])
 
 
+def test_a_jump_to_the_start_from_beside_the_cliff_is_no_fall(watch):
+    laps = rl.envs.gridworld("...\nSC.", jumps={(1, 2): ((1, 0), 0)})
+    route = {(1, 0): "up", (0, 0): "right", (0, 1): "right", (0, 2): "down", (1, 2): "left"}
+    trails = watch(laps, route, max_steps=5).reels[0]["trails"]
+    assert "dasharray" in trails[5] and RED not in "".join(trails)
+
+
 def test_an_agent_that_never_arrives_is_cut_off(watch):
     assert watch(CLIFF, lambda s: UP).endings == ["Cut off after 200 steps"]
     assert watch(CLIFF, lambda s: UP, max_steps=1).endings == ["Cut off after 1 step"]

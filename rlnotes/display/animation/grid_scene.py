@@ -5,6 +5,8 @@ import math
 import re
 from typing import Any
 
+import numpy as np
+
 from rlnotes.display.animation.shapes import (
     WHITE,
     WIDTH,
@@ -38,7 +40,11 @@ class _Map:
         self.world, self.rows, self.columns = world, len(world.layout), len(world.layout[0])
         self.side = min((WIDTH - 2) / self.columns, _TALLEST / self.rows, _LARGEST_CELL)
         self.left = (WIDTH - self.side * self.columns) / 2
-        self.worst_reward = world.outcomes.reward.min()
+        o = world.outcomes
+        self.worst_reward = o.reward.min()
+        moves = np.unique(np.column_stack([o.state, o.next_state]), axis=0)
+        leaps = (np.bincount(moves[:, 0])[moves[:, 0]] == 1) & (moves[:, 0] != moves[:, 1])
+        self.jumps = {world.states[s] for s in moves[leaps, 0]}  # every action leads to one place
 
     def point(self, i: float, j: float) -> Point:
         """The centre of a cell."""
@@ -90,7 +96,7 @@ class _Map:
         (i, j), (down, right) = cell, MOVES[action]
         width, distance = max(self.side / 9, 1), abs(landing[0] - i) + abs(landing[1] - j)
         ways = [(i + down, j + right), (i + right, j + down), (i - right, j - down)]
-        drops = [way for way in ways if self.mark(*way) == CLIFF]
+        drops = [way for way in ways if self.mark(*way) == CLIFF and cell not in self.jumps]
         # A fall lands on a start, and beside one only its reward tells it from an ordinary step.
         if drops and self.mark(*landing) == START and (distance > 1 or reward == self.worst_reward):
             (x, y), arm = self.point(*drops[0]), self.side / 5
