@@ -7,7 +7,7 @@ of at most 1/K, however the policy changes as it learns. K is 10⁸ times the nu
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -67,6 +67,14 @@ class Choices(NamedTuple):
     chances: Floats
     scores: Floats
 
+    @classmethod
+    def of(cls, rows: Sequence[tuple[Any, ...]]) -> "Choices | None":
+        """The choices in ``rows``, each of which has the five fields, if there are any."""
+        if not rows:
+            return None
+        numbers, steps, *rest = zip(*rows, strict=True)
+        return cls(np.array(numbers), list(steps), *map(np.array, rest))
+
     def chosen(self) -> Floats:
         """The probability of each action that was taken."""
         return self.chances[np.arange(len(self.actions)), self.actions]
@@ -82,10 +90,7 @@ def choices(replay: Replay, habit: str = "") -> Choices | None:
                 (number, step, step.a, [*chances], [*(chances if scores is None else scores)])
             )
         replay.learn(step)
-    if not rows:
-        return None
-    numbers, steps, *rest = zip(*rows, strict=True)
-    return Choices(np.array(numbers), list(steps), *map(np.array, rest))
+    return Choices.of(rows)
 
 
 def departure(made: Choices | None) -> str:

@@ -55,6 +55,11 @@ class TableReplay(Replay):
         env = self.run.env
         return [[0.0] * env.action_space.n for _ in range(env.observation_space.n)]
 
+    def soft_value(self, s: int) -> float:
+        """The mean of a state's entries under the ε-greedy policy."""
+        row = self.q[s]
+        return (1 - self.epsilon) * max(row) + self.epsilon * sum(row) / len(row)
+
     def result(self) -> dict[str, Any]:
         return {"q": self.q}
 
@@ -82,13 +87,20 @@ class OneStepReplay(TableReplay):
 
     def update(self, step: Step) -> None:
         """Move the step's entry towards its target."""
+        s, a = self.entry(step)
+        change = self.change(self.q[s][a], self.target(step))
+        self.q[s][a] = change if "assigns" in self.slips else self.q[s][a] + change
+
+    def entry(self, step: Step) -> tuple[int, int]:
+        """The state and the action that the step updates."""
+        return step.s_next if "next entry" in self.slips else self.state(step), step.a
+
+    def change(self, old: float, target: float) -> float:
+        """The step size times the error."""
         slips = self.slips
-        row = self.q[step.s_next if "next entry" in slips else self.state(step)]
-        old = row[step.a]
-        error = self.target(step) - (0 if "no subtraction" in slips else old)
+        error = target - (0 if "no subtraction" in slips else old)
         change = (1 if "no step size" in slips else self.alpha) * error
-        change = -change if "wrong sign" in slips else change
-        row[step.a] = change if "assigns" in slips else old + change
+        return -change if "wrong sign" in slips else change
 
     def target(self, step: Step) -> float:
         r = self.gamma * step.r if "discounted reward" in self.slips else step.r
@@ -117,11 +129,12 @@ class QLearning(OneStepReplay):
 
     def next_value(self, step: Step) -> float:
         slips = self.slips
-        row = self.q[self.state(step) if "same state" in slips else step.s_next]
+        s = self.state(step) if "same state" in slips else step.s_next
+        row = self.q[s]
         if "sarsa" in slips and step.a_next is not None:
             return row[step.a_next]
         if "expected sarsa" in slips:
-            return (1 - self.epsilon) * max(row) + self.epsilon * sum(row) / len(row)
+            return self.soft_value(s)
         if "same action" in slips:
             return row[step.a]
         if "whole table" in slips:
