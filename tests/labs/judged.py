@@ -42,6 +42,12 @@ def verdict(lab, *edits):
     return rl.check(f"{lab}-lab", defined(edited(solution(lab), *edits))).message
 
 
+def step_verdict(lab, index, *edits):
+    """The same for one of its earlier steps, counted from 0."""
+    step = read_lab(lab_named(lab)).steps[index]
+    return rl.check(step.name, defined(edited(step.solution_source(), *edits))).message
+
+
 def as_episodes(run):
     """A recorded run as episodes, for the option ``experience`` of the package's own learners."""
     episodes = []
