@@ -45,6 +45,7 @@ def matching(name: str) -> list[Path]:
 def refresh(path: Path) -> None:
     """Run one notebook, and rewrite it unless a cell fails."""
     os.environ["RLNOTES_PROGRESS"] = "0"
+    os.environ["RLNOTES_ANIMATION"] = "0"
     os.environ.pop("RLNOTES_STATIC", None)
     notebook = nbformat.read(path, as_version=4)
     client = NotebookClient(

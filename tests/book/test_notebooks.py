@@ -57,7 +57,7 @@ def test_the_page_pattern(path):
     assert re.findall(r"\{solution\} (\S+)\n:class: dropdown", prose) == exercises
     assert "## Takeaways" in prose and "**Sources.**" in prose
     assert calls(path, "rl.explore")
-    for call in calls(path, "rl.show") + calls(path, "rl.explore"):
+    for call in calls(path, "rl.show") + calls(path, "rl.explore") + calls(path, "rl.watch"):
         if "TextBox" not in ast.unparse(call):
             assert {"caption", "alt"} <= {k.arg for k in call.keywords}, ast.unparse(call)
 

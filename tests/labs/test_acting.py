@@ -9,7 +9,7 @@ from rlnotes.exercises.judge import acting
 
 
 def adaptive_choices(rng, n, tilt=0.0):
-    """Choices whose policy depends on the earlier ones, and which move ``tilt`` from action 2 to 0."""
+    """Choices that depend on the earlier ones, and move ``tilt`` from action 2 to 0."""
     counts, chances, actions = np.ones(3), [], []
     for _ in range(n):
         chances.append(0.1 + 0.7 * counts / counts.sum())
