@@ -207,6 +207,8 @@ def _advice(error: Exception, env: Any) -> str:
     """The likely cause: the interface of the old Gym, or a NaN that arose earlier."""
     if "values to unpack" in str(error) and ".step(" in readers_line(error):
         return "\nenv.step gives five things: s_next, r, terminated, truncated, info."
+    if "probabilities contain nan" in str(error).lower():
+        return "\nA softmax overflows unless you first subtract the largest preference from all."
     pair = getattr(env, "last_reset", None)
     for frame, _ in traceback.walk_tb(error.__traceback__):
         for name, value in frame.f_locals.items() if is_readers(frame.f_code.co_filename) else ():
