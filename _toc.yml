@@ -12,6 +12,8 @@ parts:
         sections:
           - file: book/labs/q-learning
       - file: book/course/07-model-based
+        sections:
+          - file: book/labs/mcts
       - file: book/course/08-function-approximation
       - file: book/course/09-off-policy
         sections:
