@@ -47,6 +47,8 @@ def report(replay: Replay, given: Arrays, tolerance: float) -> str:
         if i in ends[-3:]:
             after = _copied(replay)
             changes[i], before = {name: before[name] != after[name] for name in after}, after
+    if replay.breach:
+        return replay.breach
     wanted = _copied(replay)
     wrong = wrong_entries(given, wanted, tolerance)
 

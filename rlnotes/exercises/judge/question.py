@@ -71,7 +71,7 @@ class LabQuestion:
             with np.errstate(all="ignore"):
                 for step in run.steps:
                     replay.learn(step)
-                if not wrong_entries(given, replay.result(), self.tolerance):
+                if not (replay.breach or wrong_entries(given, replay.result(), self.tolerance)):
                     return way
         return None
 

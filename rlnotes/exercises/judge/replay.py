@@ -36,6 +36,7 @@ class Replay(ABC):
     """What the reader's function should have made of its steps, or would have with ``slips``."""
 
     unit: ClassVar[str] = "step"  # or "episode", for an algorithm that learns only at their ends
+    breach = ""  # set by `learn`, if the function used a trial's extras as these slips would not
 
     def __init__(self, run: Run, slips: Slips) -> None:
         self.run, self.slips = run, slips
