@@ -26,6 +26,7 @@ from rlnotes.bandits.rules import (
     ucb,
 )
 from rlnotes.core import public as _public
+from rlnotes.core.own.word import compiled
 from rlnotes.core.tables import Table
 from rlnotes.display import plot
 from rlnotes.display.explore import Slider, TextBox, explore
@@ -73,6 +74,7 @@ from rlnotes.planning.empirical_dp import (
 from rlnotes.planning.fitted_value_iteration import FittedRun, fitted_value_iteration
 from rlnotes.planning.mcts import TreeSearch, mcts
 from rlnotes.planning.model_learning import LearnedModel, learn_model, sampled_model
+from rlnotes.planning.own_control import run_control
 from rlnotes.planning.prioritized_sweeping import prioritized_sweeping
 from rlnotes.planning.search import Search, td_search
 from rlnotes.problems.belief import filter_beliefs
@@ -108,7 +110,7 @@ from rlnotes.tabular.off_policy_mc import (
 from rlnotes.tabular.prioritized_replay import ReplayRun, prioritized_replay
 from rlnotes.tabular.q_learning import averaged_q_learning, double_q_learning, q_learning
 from rlnotes.tabular.td import expected_sarsa, sarsa, td0
-from rlnotes.tabular.value_table import run_control, run_prediction
+from rlnotes.tabular.value_table import run_prediction
 
 __version__ = "0.2.0"
 

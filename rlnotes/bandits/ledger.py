@@ -9,6 +9,7 @@ import numpy as np
 
 from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable
+from rlnotes.core.own.swapping import Rejected, Swap, call_at
 from rlnotes.core.pages import blank_pages, new_line, whole_columns
 from rlnotes.core.types import Bools, Floats, Ints, Rng
 from rlnotes.envs.bandits import GaussianBandit
@@ -82,7 +83,8 @@ class Ledger(NamedTuple):
 
     env: Monitor
     available: Bools
-    truth: Any
+    truth: Floats
+    oracle: Any  # what brings ``truth`` up to date
     coming: Ints
     shelf: int
     contexts: Ints
@@ -104,6 +106,7 @@ class Ledger(NamedTuple):
         """Pull arm ``a`` in context ``s``, and return the reward."""
         if not (0 <= a < self.available.shape[1] and self.available[s, a]):
             raise ValueError("the loop chose an unavailable arm: check the rewards' scale")
+        self.oracle.refresh_row(s)
         t, means = new_line(self.shelf, self.env.clock[STEPS]), self.truth[s]
         best = max(means)
         self.contexts[t], self.arms[t], self.means[t] = s, a, means[a]
@@ -117,15 +120,50 @@ class Ledger(NamedTuple):
 class DeclaredMeans:
     """The truth of a reader's class, asked anew at each pull because it may change."""
 
-    def __init__(self, env: Any, available: Bools) -> None:
-        self._env, self._available = env, available
+    def __init__(self, env: Any, available: Bools, truth: Floats) -> None:
+        self._env, self._available, self._truth = env, available, truth
+        self._name = f"{type(env).__name__}.mean_reward"
 
-    def __getitem__(self, s: int) -> list[float]:
-        name = f"{type(self._env).__name__}.mean_reward"
-        return [
-            checks.number(name, self._env.mean_reward(int(s), a)) if offered else -np.inf
+    def refresh_row(self, s: int) -> None:
+        self._truth[s] = [
+            checks.number(self._name, self._env.mean_reward(int(s), a)) if offered else -np.inf
             for a, offered in enumerate(self._available[s])
         ]
+
+    def _stand_in(self, swap: Swap) -> "CompiledMeans":
+        swap.explain(
+            lambda: [checks.number(self._name, x) for x in self._truth[self._available].tolist()]
+        )
+        attributes, address = swap.compiler.lend(swap, self._env, "means")
+        return CompiledMeans(attributes, address, self._available, self._truth)
+
+
+@compilable
+class CompiledMeans(NamedTuple):
+    """In place of :class:`DeclaredMeans`."""
+
+    attributes: int
+    address: int
+    available: Bools
+    truth: Floats
+
+    def refresh_row(self, s: int) -> None:
+        for a in range(self.truth.shape[1]):
+            self.truth[s, a] = -np.inf
+            if self.available[s, a]:
+                self.truth[s, a] = call_at(self.address, 0.0, (self.attributes, int(s), a))
+                if not np.isfinite(self.truth[s, a]):
+                    raise Rejected
+
+
+@compilable
+class _NoOracle(NamedTuple):
+    """For a truth that is fixed, or that the problem itself keeps up to date."""
+
+    unused: bool = False  # Numba mishandles the methods of an empty tuple
+
+    def refresh_row(self, s: int) -> None:
+        pass
 
 
 def pull_arms(
@@ -134,19 +172,23 @@ def pull_arms(
     """Call ``loop`` as a :class:`Setup` does, with ``bandit`` and ``epsilon`` ready too."""
     steps = checks.count("steps", options["steps"], most=limits.PULLS)
     truth: Any
+    oracle: Any = _NoOracle()
     if type(env) is GaussianBandit:
         arms = env.new_arms()
         truth, problem = arms.means, _unguarded(env, arms)
     elif isinstance(problem := as_problem(env), MDP):
         truth = problem.mean_rewards
+    elif hasattr(env, "mean_reward"):
+        truth = np.zeros(problem.shape)
+        oracle = DeclaredMeans(env, problem.available, truth)
     else:
-        truth = DeclaredMeans(env, problem.available) if hasattr(env, "mean_reward") else None
+        truth = None
     setup = Setup(ValueTable(problem, options.get("initial"), pairs=True), Options(**options))
     setup.report_only_data()
     shelf, pages = blank_pages(steps, np.int64, np.int64, float, float, float)
     means = np.zeros(problem.shape) if truth is None else truth
     coming = np.array([_BETWEEN_EPISODES], dtype=np.int64)
-    bandit = Ledger(setup.env, problem.available, means, coming, shelf, *pages)
+    bandit = Ledger(setup.env, problem.available, means, oracle, coming, shelf, *pages)
     run = setup.run(loop, bandit=bandit, epsilon=setup.pi.epsilon, **own)
     pulls = dict(zip(_COLUMNS, whole_columns(shelf, pages, int(run.lengths.sum())), strict=True))
     unknown = {"means": None, "gaps": None} if truth is None else {}

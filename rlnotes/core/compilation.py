@@ -1,8 +1,8 @@
-"""One source, two speeds: Numba for the package's own code, plain Python for a reader's.
+"""One source, two speeds: a loop runs compiled by Numba where it can, and else as plain Python.
 
-Compiling readers' code fails silently (stale redefinitions, unchecked indices) or at great
-length, so a loop is compiled only if it and all of its arguments belong to the package. The
-decorators only mark what may be compiled, so that without Numba everything runs as it is written.
+A loop is compiled only if it and all of its arguments belong to the package, or a reader has asked
+for it with ``rl.compiled``, whose checks are in ``own``. The decorators only mark what may be
+compiled, so that without Numba everything runs as it is written.
 """
 
 import functools
@@ -17,6 +17,7 @@ import numpy as np
 
 from rlnotes.core import stopping
 from rlnotes.core.checks import warn
+from rlnotes.core.own import swapping
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -25,13 +26,21 @@ _PLAIN_DATA = (float, int, np.random.Generator, np.number, np.bool_)
 _NEVER_COMPILED = {"deep", "display", "exercises"}
 _parameters: dict[str, list[str]] = {}
 records: set[type] = set()
+preconditions: dict[Any, Any] = {}
+_helpers: set[Any] = set()
 marked: list[tuple[str, Any]] = []  # what Numba has yet to be told of
 
 
 def inlined(function: Callable[P, T]) -> Callable[P, T]:
     """Let compiled loops call a helper that allocates nothing. It stays a plain function."""
     marked.append(("inlined", function))
+    _helpers.add(function)
     return function
+
+
+def precondition_of(helper: Callable[..., Any]) -> Callable[[T], T]:
+    """Mark a check of ``helper``'s arguments, made only when a reader's compiled code calls it."""
+    return lambda check: preconditions.setdefault(helper, check)
 
 
 def interpreted(function: Callable[[int], None]) -> Callable[[int], None]:
@@ -69,7 +78,10 @@ def compiled(loop: Callable[P, T]) -> Callable[P, T]:
     @functools.wraps(loop)
     def run(*args: P.args, **kwargs: P.kwargs) -> T:
         arguments = inspect.signature(loop).bind(*args, **kwargs).args if kwargs else args
-        kinds = _kind(arguments)
+        kinds = kind_of(arguments)
+        if kinds is None and swapping.is_marked(arguments):
+            again: Any = run
+            return with_stand_ins(arguments, lambda _, a: again(*a), lambda: loop(*args, **kwargs))
         if kinds is None or (compiler := _compiler()) is None or compiler.is_off():
             return loop(*args, **kwargs)
         # Numba's own dispatch on nested records takes longer than a short run does.
@@ -78,7 +90,41 @@ def compiled(loop: Callable[P, T]) -> Callable[P, T]:
         return stopping.interruptibly(code, arguments)
 
     marked.append(("compiled", run))
+    _helpers.add(run)
     return run
+
+
+def with_stand_ins(
+    arguments: tuple[Any, ...], call: Callable[[Any, Any], T], plainly: Callable[[], T]
+) -> T:
+    """``call`` with a swap and its stand-ins for a reader's ``arguments``, or run ``plainly``."""
+    if (compiler := _compiler()) is None or compiler.is_off():
+        return plainly()
+    own = _compiler_of_own_code()
+    try:
+        with own.showing_the_line(), swapping.Swap(own) as swap:
+            ours = swap.of(arguments)
+            for part in filter(is_record, ours):
+                _require_ours(part)
+            return call(swap, ours)
+    except swapping.NoStandIn as obstacle:
+        warn(f"this run is plain Python, and slow, because {obstacle}")
+    except (ValueError, LookupError, ArithmeticError) as error:
+        raise error.with_traceback(None)  # noqa: B904  (it shows the reader's line, in place of ours)
+    return plainly()
+
+
+def _require_ours(value: Any) -> None:
+    if is_record(value):
+        for part in value:
+            _require_ours(part)
+    elif not is_ours(value):
+        raise swapping.NoStandIn(f"its {type(value).__name__.lstrip('_')} does not compile")
+
+
+@functools.cache
+def _compiler_of_own_code() -> Any:
+    return stopping.sheltered(lambda: importlib.import_module("rlnotes.core.own.compiler"))
 
 
 @functools.cache
@@ -96,10 +142,19 @@ def _compiler() -> Any:
 
 def is_ours(value: Any) -> bool:
     """Whether a loop that is given ``value`` can still be compiled."""
-    return _kind((value,)) is not None
+    return kind_of((value,)) is not None
 
 
-def _kind(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
+def is_record(value: Any) -> bool:
+    return type(value) in records
+
+
+def is_helper(value: Any) -> bool:
+    """Whether ``value`` is a function of ours that compiled code may call."""
+    return inspect.isfunction(value) and value in _helpers
+
+
+def kind_of(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
     """A cheap key that differs whenever Numba's type does, or None if any value is a reader's."""
     key: list[Any] = [type(values)]
     for value in values:
@@ -107,7 +162,7 @@ def _kind(values: tuple[Any, ...]) -> tuple[Any, ...] | None:
         if kind is np.ndarray:
             key += value.dtype, value.ndim, value.flags.num
         elif kind in records or kind is tuple:
-            key.append(_kind(value))
+            key.append(kind_of(value))
             if key[-1] is None:
                 return None
         elif isinstance(value, _PLAIN_DATA):

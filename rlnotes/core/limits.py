@@ -29,6 +29,10 @@ RUNS = 1_000_000
 BETA_PRIOR = 0.01, 1e12  # far below this, the compiled sampler underflows and retries for ever
 RESULT_BYTES = 4 * 10**9  # and stacking needs as much again
 
+# A reader's compiled code
+COMPILED_ITEMS = 1_000  # in a list, set or dict that it reads; Numba has no longer tuple
+RECOMPILATIONS = 10  # of one function, before a warning
+
 # Exact methods
 SWEPT_VALUES = 20_000_000  # in the history of the textbook sweeps, which are plain Python
 

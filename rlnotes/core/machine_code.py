@@ -1,5 +1,6 @@
 """Hand the marked functions and records to Numba. Only a call that compiles imports this."""
 
+import contextlib
 import functools
 import inspect
 import threading
@@ -14,6 +15,7 @@ from numba.extending import intrinsic, overload, overload_method, register_jitab
 
 from rlnotes.core import compilation, stopping
 from rlnotes.core.code_cache import CodeCache
+from rlnotes.core.own import swapping
 
 _LOOP = {"forceinline": True, "error_model": "numpy", "_nrt": True}
 _HELPER = _LOOP | {"_nrt": False}  # no allocation, and so no reference counting
@@ -32,14 +34,19 @@ def is_off() -> bool:
 
 def compile_for(loop: Callable[..., Any], arguments: tuple[Any, ...]) -> Callable[..., Any]:
     """The machine code of ``loop``, which takes arguments like these as one tuple."""
+    return compiling(lambda: _dispatcher(loop).compile((numba.typeof(arguments),)))
 
-    def work() -> Any:
+
+def compiling(work: Callable[[], Any]) -> Any:
+    """Do ``work``, which compiles, once Numba has been told of all that is marked."""
+
+    def in_turn() -> Any:
         with _lock:
             while compilation.marked:
                 _declare(*compilation.marked.pop())
-            return _dispatcher(loop).compile((numba.typeof(arguments),))
+            return work()
 
-    return stopping.sheltered(work)  # Numba and LLVM do not recover from an interruption
+    return stopping.sheltered(in_turn)  # Numba and LLVM do not recover from an interruption
 
 
 def _declare(mark: str, item: Any) -> None:
@@ -66,10 +73,15 @@ def _compiled_heed() -> Any:
     return lambda: _heed_alarm()
 
 
+@overload(swapping.call_at, strict=False, jit_options=_HELPER)
+def _compiled_call_at(address: Any, like: Any, arguments: Any) -> Any:
+    return lambda address, like, arguments: _call_at(address, like, arguments)
+
+
 @functools.cache
 def _dispatcher(loop: Callable[..., Any]) -> Any:
     def entry(arguments: Any) -> Any:
-        return loop(*_borrowed(arguments))
+        return loop(*borrowed(arguments))
 
     entry.__qualname__ = f"{loop.__module__}.{loop.__qualname__}"  # names its symbols
     dispatcher = numba.njit(entry, nogil=True, error_model="numpy")
@@ -79,7 +91,7 @@ def _dispatcher(loop: Callable[..., Any]) -> Any:
 
 # The few pieces of machine code that Numba cannot make from Python.
 @intrinsic
-def _borrowed(typing_context: Any, arguments: Any) -> Any:
+def borrowed(typing_context: Any, arguments: Any) -> Any:
     """The arguments without their reference counts, which would take a third of a loop's time.
 
     That is safe because the caller in Python keeps them alive until the loop returns.
@@ -99,18 +111,35 @@ def _borrowed(typing_context: Any, arguments: Any) -> Any:
 
 
 @intrinsic
-def _heed_alarm(typing_context: Any) -> Any:
-    """If the alarm is up, call ``stopping.answer_alarm``, and pass on whatever that raises."""
+def _call_at(typing_context: Any, address: Any, like: Any, arguments: Any) -> Any:
+    """Call a function that Numba has compiled for exactly these types, and pass on its error."""
+    answer, kinds = numba.types.unliteral(like), list(arguments)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        if (alarm := builder.module.globals.get(_ALARM)) is None:
-            alarm = ir.GlobalVariable(builder.module, ir.IntType(8), _ALARM)
-        up = builder.load_atomic(alarm, "monotonic", 1)  # a plain load could be hoisted
-        with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, up)):
-            _call_python(context, builder, stopping.answer_alarm, [])
-        return context.get_dummy_value()
+        convention = context.call_conv
+        code = builder.inttoptr(values[0], convention.get_function_type(answer, kinds).as_pointer())
+        given = cgutils.unpack_tuple(builder, values[2])
+        status, result = convention.call_function(builder, code, answer, kinds, given)
+        with cgutils.if_unlikely(builder, status.is_error):
+            convention.return_status_propagate(builder, status)
+        return result
 
-    return numba.types.none(), generate
+    return answer(address, like, arguments), generate
+
+
+@intrinsic
+def _heed_alarm(typing_context: Any) -> Any:
+    return numba.types.none(), lambda context, builder, *_: heed_alarm(context, builder)
+
+
+def heed_alarm(context: Any, builder: Any) -> Any:
+    """If the alarm is up, call ``stopping.answer_alarm``, and pass on whatever that raises."""
+    if (alarm := builder.module.globals.get(_ALARM)) is None:
+        alarm = ir.GlobalVariable(builder.module, ir.IntType(8), _ALARM)
+    up = builder.load_atomic(alarm, "monotonic", 1)  # a plain load could be hoisted
+    with cgutils.if_unlikely(builder, cgutils.is_not_null(builder, up)):
+        _call_python(context, builder, stopping.answer_alarm, [])
+    return context.get_dummy_value()
 
 
 def _python_caller(function: Callable[[int], None]) -> Any:
@@ -124,7 +153,18 @@ def _python_caller(function: Callable[[int], None]) -> Any:
 
 
 def _call_python(context: Any, caller: Any, function: Callable[..., None], integers: Any) -> None:
-    """Call ``function`` and pass on its exception. The work is kept out of the loop's own code."""
+    """Call ``function`` and pass on its exception."""
+    with caller.if_then(visit_python(context, caller, function, integers), likely=False):
+        context.call_conv.return_exc(caller)
+
+
+def visit_python(
+    context: Any, caller: Any, function: Callable[..., None], integers: Any, failing: bool = False
+) -> Any:
+    """Call ``function``, and say whether it raised. The work is kept out of the loop's own code.
+
+    A caller that is ``failing`` keeps the exception that it has.
+    """
     kind = ir.FunctionType(ir.IntType(1), [integer.type for integer in integers])
     name = f"visit.{function.__module__}.{function.__qualname__}"
     visit = cgutils.get_or_insert_function(caller.module, kind, name)
@@ -135,13 +175,13 @@ def _call_python(context: Any, caller: Any, function: Callable[..., None], integ
         builder = ir.IRBuilder(visit.append_basic_block())
         python = context.get_python_api(builder)
         gil = python.gil_ensure()
-        callee = python.unserialize(python.serialize_object(function))
-        with builder.if_then(cgutils.is_not_null(builder, callee)):
-            arguments = [python.long_from_longlong(integer) for integer in visit.args]
-            for finished in python.call_function_objargs(callee, arguments), callee, *arguments:
-                python.decref(finished)
+        with python.err_push() if failing else contextlib.nullcontext():
+            callee = python.unserialize(python.serialize_object(function))
+            with builder.if_then(cgutils.is_not_null(builder, callee)):
+                arguments = [python.long_from_longlong(integer) for integer in visit.args]
+                for finished in python.call_function_objargs(callee, arguments), callee, *arguments:
+                    python.decref(finished)
         raised = cgutils.is_not_null(builder, python.err_occurred())
         python.gil_release(gil)
         builder.ret(raised)
-    with caller.if_then(caller.call(visit, integers), likely=False):
-        context.call_conv.return_exc(caller)
+    return caller.call(visit, integers)

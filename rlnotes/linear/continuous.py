@@ -1,43 +1,26 @@
 """Real-valued states for a learning loop, which needs nothing of a state but its features."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable, is_ours
-from rlnotes.core.types import Floats, Rng, Step
+from rlnotes.core.own.swapping import WHOLE, Swap
+from rlnotes.core.types import Rng, Step
 from rlnotes.envs.continuous import LinearQuadratic, MountainCar
 from rlnotes.linear.bases import Powers, TileCoding
 from rlnotes.linear.feature_maps import Encoder, is_of_pairs
 from rlnotes.linear.features import Features, VectorisedFeatures, blank_features
 from rlnotes.problems.environment import RealValued, as_problem, is_continuous
+from rlnotes.problems.stand_ins import Points
 from rlnotes.running.options import Options
+from rlnotes.running.state_functions import StateFunction, state_function
 from rlnotes.running.time_limit import DEFAULT_MAX_STEPS, SHORT_WAIT
 
 _THRIFTY_ENTRIES = 2**23
 _COMPILED_WITH = {MountainCar: TileCoding, LinearQuadratic: Powers}
-
-
-@compilable
-class Points(NamedTuple):
-    """What :class:`RealValued` does, unchecked, for one of the package's own simulators."""
-
-    inner: Any
-    points: Floats
-
-    def reset(self, rng: Rng) -> int:
-        return self.keep_state(0, self.inner.reset(rng))
-
-    def step(self, s: int, a: Any, rng: Rng) -> Step:
-        point, r, terminated, truncated = self.inner.step(self.points[s], a, rng)
-        s_next = self.keep_state(s + 1 if s + 1 < len(self.points) else 0, point)
-        return s_next, r, terminated, truncated
-
-    def keep_state(self, s: int, point: Any) -> int:
-        for j in range(len(point)):
-            self.points[s, j] = point[j]
-        return s
 
 
 @compilable
@@ -61,6 +44,36 @@ class Encoding(NamedTuple):
         else:
             self.code.encode(self.points[s_next], self.phi, s_next)
         return s_next, r, terminated, truncated
+
+    def _stand_in(self, swap: Swap) -> "Encoding":
+        inner, code, problem = swap.of(self.inner), self.code, self.inner
+        while isinstance(problem, Encoding):  # a critic's features are wrapped round an actor's
+            problem = problem.inner
+        if isinstance(code, Encoder) and type(code.function) in (TileCoding, Powers):
+            code = code.function.unchecked  # type: ignore[attr-defined]
+        elif isinstance(code, Encoder):
+            function = state_function(swap, problem, code.function, "features", code.d, code.active)
+            code = CompiledFeatures(function)
+        return Encoding(inner, inner.points, code, swap.of(self.phi))
+
+
+@compilable
+class CompiledFeatures(NamedTuple):
+    """In place of an :class:`Encoder` of a reader's function."""
+
+    function: StateFunction
+
+    def encode(self, point: Any, phi: Features, s: int) -> None:
+        length, vector, n = self.function.ask(point), self.function.answer, 0
+        is_sound = (1 if length == WHOLE else length) == len(vector)
+        for i in range(len(vector)):
+            if vector[i] != 0:
+                is_sound &= math.isfinite(vector[i])
+                phi.indices[s, n], phi.values[s, n] = i, vector[i]
+                n += 1
+        phi.counts[s] = n
+        if not is_sound:
+            self.function.reject(point)
 
 
 def linear_problem(

@@ -1,11 +1,11 @@
 """Feature vectors as a running loop sees them: only their active entries, by state."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rlnotes.core import checks, limits, stopping
-from rlnotes.core.compilation import compilable
+from rlnotes.core.compilation import compilable, precondition_of
 from rlnotes.core.matrices import sums
 from rlnotes.core.types import Floats, Ints, Rng
 from rlnotes.linear.divergence import RUNAWAY, Fuse
@@ -57,8 +57,17 @@ class Features(NamedTuple):
                 w[i] += scale * x
 
 
+@precondition_of(Features.row_of)
+def _has_a_row(phi: Features, s: int, a: int) -> None:
+    if 0 < phi.per_pair <= a:
+        raise IndexError("the features were given an action that is out of range")
+
+
 class VectorisedFeatures(Features):
     """The same in NumPy, which is quicker in plain Python. It has no rows for pairs."""
+
+    def _stand_in(self, swap: Any) -> Features:
+        return Features(*self)
 
     def _active(self, s: int, a: int) -> tuple[Ints, Floats]:
         active = np.s_[s, : self.counts[s]]

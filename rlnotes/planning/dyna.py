@@ -8,7 +8,7 @@ import numpy as np
 from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable, compiled, inlined
 from rlnotes.core.sampling import uniform_index
-from rlnotes.core.types import Floats, Ints, Rng, Step
+from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
 from rlnotes.planning.model_learning import TableModel, table_model
 from rlnotes.planning.sample_model import as_sample_model
 from rlnotes.problems.environment import Environment, GuardedEnvironment
@@ -54,7 +54,8 @@ def q_planning(model: Environment, **options: Any) -> ControlRun:
     watched = setup.env._replace(jumps=True)
     states: Any = _Listed(np.flatnonzero(~problem.terminal))
     if isinstance(problem, GuardedEnvironment) and not problem.terminal.any():
-        states = _Discovered(problem)
+        room, met = np.zeros(problem.n_states, np.int64), np.zeros(problem.n_states, bool)
+        states = _Discovered(problem, room, met, np.zeros(1, np.int64))
         watched = watched._replace(inner=states)
     watched.reset(setup.rng)
     return setup.run(q_planning_loop, model=watched, states=states)
@@ -68,31 +69,32 @@ class _Listed(NamedTuple):
         return self.states[uniform_index(len(self.states), rng)]
 
 
-class _Discovered:
+@compilable
+class _Discovered(NamedTuple):
     """A reader's class and the states met so far. It may have no answer for an end or a wall."""
 
-    def __init__(self, env: GuardedEnvironment) -> None:
-        self._env = env
-        self._states: list[int] = []
-        self._met: set[int] = set()
+    env: GuardedEnvironment
+    states: Ints
+    met: Bools
+    n_met: Ints
 
     def any_state(self, rng: Rng) -> int:
         self.reset(rng)  # there may be first states that have not come up yet
-        return self._states[uniform_index(len(self._states), rng)]
+        return self.states[uniform_index(self.n_met[0], rng)]
 
     def reset(self, rng: Rng) -> int:
-        return self._meet(self._env.reset(rng))
+        return self.meet(self.env.reset(rng))
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        s_next, _, terminated, _ = answer = self._env.step(s, a, rng)
+        s_next, _, terminated, _ = answer = self.env.step(s, a, rng)
         if not terminated:
-            self._meet(s_next)
+            self.meet(s_next)
         return answer
 
-    def _meet(self, s: int) -> int:
-        if s not in self._met:
-            self._met.add(s)
-            self._states.append(s)
+    def meet(self, s: int) -> int:
+        if not self.met[s]:
+            self.met[s], self.states[self.n_met[0]] = True, s
+            self.n_met[0] += 1
         return s
 
 

@@ -14,6 +14,7 @@ from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import CONTROL, takes
 from rlnotes.running.runs import ControlRun
 from rlnotes.running.schedules import Rate
+from rlnotes.running.setup import Setup
 from rlnotes.tabular.value_table import control
 
 
@@ -42,6 +43,10 @@ class PairQueue(NamedTuple):
         while i > 1:
             i //= 2
             self.priorities[i] = max(self.priorities[2 * i], self.priorities[2 * i + 1])
+
+
+def empty_queue(setup: Setup, threshold: float) -> PairQueue:
+    return PairQueue(setup.problem.n_actions, threshold, np.zeros(2 * setup.tried.size))
 
 
 @compiled
@@ -98,5 +103,5 @@ def prioritized_sweeping(
     """
     n = checks.count("planning_steps", planning_steps, 1, limits.PLANNING_STEPS)
     setup, threshold = control(env, **options), checks.non_negative("threshold", threshold)
-    queue = PairQueue(setup.problem.n_actions, threshold, np.zeros(2 * setup.tried.size))
+    queue = empty_queue(setup, threshold)
     return setup.run(prioritized_sweeping_loop, model=table_model(setup, model), queue=queue, n=n)

@@ -7,8 +7,11 @@ from typing import Any, Protocol
 import numpy as np
 
 from rlnotes.core import checks
+from rlnotes.core.compilation import is_ours
 from rlnotes.core.labels import Labels, plain
-from rlnotes.core.types import Bools, Rng, Seed, Step
+from rlnotes.core.own.swapping import NOTHING, RECORDS_FOR, NoStandIn, Swap, is_marked
+from rlnotes.core.types import Bools, Floats, Rng, Seed, Step
+from rlnotes.problems import stand_ins
 from rlnotes.problems.changing import ChangingMDP
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.model_input import read_labels
@@ -77,6 +80,9 @@ class Guard:
 
     def step(self, s: int, a: Any, rng: Rng) -> Step:
         answer = self._env.step(self.state(s), a if self._real_actions else int(a), rng)
+        return self._checked(s, a, answer)
+
+    def _checked(self, s: int, a: Any, answer: Any) -> Step:
         try:
             if not isinstance(answer, (tuple, list)) or len(answer) != 4:
                 form = "(next state, reward, terminated, truncated)"
@@ -96,6 +102,35 @@ class Guard:
     def _arrive(self, name: str, state: Any, last: int | None, terminated: bool) -> int:
         """Check ``state``, which follows the one numbered ``last``, and give its own number."""
         raise NotImplementedError
+
+    @property
+    def _rlnotes_compiled(self) -> bool:
+        return is_marked(self._env)
+
+    def _lent(self, swap: Swap, adapter: str, *details: Any) -> tuple[Any, ...]:
+        """The compiled class's addresses, room for a fault, and any form of its states."""
+        if not is_marked(self._env):
+            raise NoStandIn(f"{self._name} is not marked @rl.compiled")
+        if hasattr(self._env, "latest_mask"):
+            raise NoStandIn(f"{self._name} shows its available actions only on arrival")
+        found = swap.compiler.lend(swap, self._env, adapter, *details)
+        fault = np.zeros(stand_ins.FAULT_SIZE)
+        swap.explain(
+            lambda: self._explain(swap, *(int(x) if x % 1 == 0 else x for x in fault.tolist()))
+        )
+        return stand_ins.Addresses(*found[:3]), fault, *found[3:]
+
+    def _explain(self, swap: Swap, kind: Any, s: Any, a: Any, noted: Any, *rest: Any) -> None:
+        """Put the answer that a stand-in has rejected through the guard's own checks."""
+        if kind == stand_ins.IN_RESET:
+            state = self._rejected(swap, None, noted)
+            self._arrive(f"the state from {self._name}.reset", state, None, False)
+        elif kind == stand_ins.IN_STEP:
+            self._checked(s, a, (self._rejected(swap, s, noted), *rest))
+
+    def _rejected(self, swap: Swap, last: int | None, noted: int) -> Any:
+        """The state in a rejected answer, from what the stand-in has ``noted``."""
+        return noted
 
 
 class GuardedEnvironment(Guard):
@@ -135,6 +170,12 @@ class GuardedEnvironment(Guard):
             )
         return s
 
+    def _stand_in(self, swap: Swap) -> stand_ins.NumberedStates:
+        addresses, fault = self._lent(swap, "numbered")
+        ended_in = np.zeros(self.n_states, bool)
+        swap.callback(lambda: self.ended_in.update(np.flatnonzero(ended_in).tolist()))
+        return stand_ins.NumberedStates(addresses, self.terminal, ended_in, fault)
+
 
 class RealValued(Guard):
     """An environment with real-valued states, made to look finite.
@@ -159,6 +200,11 @@ class RealValued(Guard):
         return self.n_states, self.n_actions
 
     @property
+    def numbered_shape(self) -> tuple[int, int]:
+        """The shape, with 0 for what is really a real number."""
+        return 0, 0 if self._real_actions else self.n_actions
+
+    @property
     def available(self) -> Bools:
         return np.broadcast_to(True, self.shape)
 
@@ -177,6 +223,40 @@ class RealValued(Guard):
         for listener in self.listeners if self.has_masks else ():  # the row may hold an old mask
             listener(s, self.available[s] if mask is None else mask)
         return s
+
+    @property
+    def _rlnotes_compiled(self) -> bool:
+        return self.visited is None and is_marked(self._env)
+
+    def _stand_in(self, swap: Swap) -> stand_ins.RealStates | stand_ins.Points:
+        """It also sets ``form``, the type in which a reader's function is given a state."""
+        is_kept = isinstance(self.points, np.ndarray)
+        points = self.points if is_kept else np.zeros((self.n_states, np.size(self.points[0])))
+        if type(self._env).__module__.startswith("rlnotes.") and is_ours(
+            getattr(self._env, "simulator", None)
+        ):
+            self.form = swap.compiler.form_of(self.points[0])
+            return stand_ins.Points(self._env.simulator, points)
+        addresses, fault, self.form = self._lent(swap, "real", self._real_actions)
+        return stand_ins.RealStates(addresses, points, fault)
+
+    def state_like(self, row: Floats) -> Any:
+        """A stand-in's row as a state, for plain Python."""
+        example = self.points[0]
+        if isinstance(example, tuple | list):
+            return getattr(example, "_make", type(example))(row.tolist())
+        return row.copy() if np.ndim(example) else row.item()
+
+    def _rejected(self, swap: Swap, last: int | None, noted: int) -> Any:
+        rows = swap.of(self).points
+        if noted >= 0 and noted != rows.shape[1]:
+            raise ValueError(
+                f"{self._name} gave a state of {noted} numbers, and {rows.shape[1]} before"
+            )
+        if last is not None:
+            self.points[last] = self.state_like(rows[last])
+        row = rows[0 if last is None else (last + 1) % len(rows)]
+        return None if noted == NOTHING else self.state_like(row)
 
 
 Problem = MDP | ChangingMDP | GuardedEnvironment
@@ -200,6 +280,15 @@ def _samples_its_table(env: Any) -> bool:
         getattr(getattr(env, method), "__func__", None) is getattr(MDP, method)
         for method in ("reset", "step", "available_actions")
     )
+
+
+def _held_model(mdp: MDP) -> Any:
+    """An MDP inside a reader's compiled code."""
+    known = mdp.n_states, mdp.n_actions, mdp.gamma, mdp.terminal
+    return stand_ins.HeldModel(mdp.simulator, *known) if _samples_its_table(mdp) else mdp
+
+
+RECORDS_FOR[MDP] = _held_model
 
 
 def private_copy(state: Any) -> Any:

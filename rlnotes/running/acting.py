@@ -8,12 +8,14 @@ import numpy as np
 from rlnotes.core import checks
 from rlnotes.core.compilation import compilable
 from rlnotes.core.labels import Labels, plain
+from rlnotes.core.own.swapping import Swap
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Bools, Floats, Rng
 from rlnotes.problems.environment import Problem, RealValued
 from rlnotes.problems.greedy import greedy_action, random_action, tie_threshold
 from rlnotes.problems.policies import policy_table
 from rlnotes.running.schedules import Rate
+from rlnotes.running.state_functions import CompiledPolicy, state_function
 
 _ADVICE = ". Pass check_coverage=False to run anyway"
 
@@ -119,6 +121,15 @@ class FunctionPolicy:
 
     def probability(self, s: int, a: int) -> float:
         return self._chances(s)[a]
+
+    def _stand_in(self, swap: Swap) -> CompiledPolicy:
+        problem, n = self._problem, self._problem.n_actions
+
+        def check(state: Any) -> None:
+            read_choice(self._function(state), problem.actions)
+
+        function = state_function(swap, problem, self._function, "the policy", n, check)
+        return CompiledPolicy(function, swap.of(problem).points, np.zeros(n))
 
     def _chances(self, s: int) -> Floats:
         state = self._problem.state(s)

@@ -13,7 +13,7 @@ from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
 from rlnotes.problems.environment import GuardedEnvironment, RealValued
 from rlnotes.running.options import Options
 from rlnotes.running.schedules import EPISODES, STEPS
-from rlnotes.running.time_limit import TimeLimit, WatchForChance, chosen_limit, default_limit
+from rlnotes.running.time_limit import TimeLimit, chosen_limit, default_limit, watch_for_chance
 
 _SNAPSHOTS, _RUNNING = 2, 3  # the clock's entries after STEPS and EPISODES
 
@@ -110,13 +110,15 @@ def monitor(
     if options.max_steps is None and unit == EPISODES:
         limit = default_limit(problem, budget, learning)
         if learning and isinstance(problem, GuardedEnvironment):
-            inner = WatchForChance(inner, limit, problem.gamma)
+            inner = watch_for_chance(inner, limit, problem)
     else:
         longest = budget if options.max_steps is None else options.max_steps
         limit = chosen_limit(checks.count("max_steps", longest), problem.gamma)
     times, history = blank_history(options.record_at, budget, name, estimate.size)
     shelf, pages = blank_pages(budget, float, np.int64, bool)
-    tried = np.zeros((0, 0) if isinstance(problem, RealValued) else problem.shape, bool)
+    tried = np.zeros(
+        problem.numbered_shape if isinstance(problem, RealValued) else problem.shape, bool
+    )
     parts = [inner, problem.gamma, unit, budget, limit, np.zeros(4, np.int64), shelf, *pages]
     return Monitor._make([*parts, times, estimate.reshape(-1), history, tried, False])
 

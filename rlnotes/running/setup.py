@@ -13,6 +13,7 @@ from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.problems.environment import GuardedEnvironment, RealValued
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import uniform_policy
+from rlnotes.running import preconditions  # noqa: F401  (importing them puts them in force)
 from rlnotes.running.acting import following, weighed
 from rlnotes.running.monitor import Monitor, monitor, run_records
 from rlnotes.running.options import DEFAULT_EPSILON, Options

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rlnotes.core.compilation import compilable, is_ours
-from rlnotes.core.types import Ints, Rng, Step
+from rlnotes.core.types import Bools, Ints, Rng, Step
 from rlnotes.problems.environment import Guard, RealValued
 from rlnotes.problems.mdp import MDP
 
@@ -57,31 +57,41 @@ class TimeLimit(NamedTuple):
         return elapsed >= self.most
 
 
-class WatchForChance:
-    """An environment with no table, whose steps tell ``limit`` whether its moves are certain.
+@compilable
+class WatchForChance(NamedTuple):
+    """An environment with no table, whose steps tell a limit whether its moves are certain.
 
     They count as certain once an episode has terminated, and until a pair has had two outcomes.
     So a long life is waited for: until it ends nothing is known, and its end is a second outcome.
     """
 
-    def __init__(self, inner: Any, limit: TimeLimit, gamma: float) -> None:
-        self._inner, self._notes, self._horizon = inner, limit.notes, horizon(gamma)
-        self._outcomes: dict[tuple[int, int], tuple[int, bool]] = {}
-        self._has_chance = False
-        self._notes[_PATIENCE] = self._horizon
+    inner: Any
+    notes: Ints
+    horizon: int
+    outcomes: Ints  # each pair's first, as a number above 0
+    has_chance: Bools
 
     def reset(self, rng: Rng) -> int:
-        return self._inner.reset(rng)
+        return self.inner.reset(rng)
 
     def step(self, s: int, a: int, rng: Rng) -> Step:
-        step = self._inner.step(s, a, rng)
-        if not self._has_chance:
-            s_next, _, terminated, _ = step
-            outcome = s_next, terminated
-            self._has_chance = self._outcomes.setdefault((s, a), outcome) != outcome
-            if terminated or self._has_chance:
-                self._notes[_PATIENCE] = self._horizon if self._has_chance else 0
+        s_next, _, terminated, _ = step = self.inner.step(s, a, rng)
+        if not self.has_chance[0]:
+            outcome, first = 2 * s_next + (2 if terminated else 1), self.outcomes[s, int(a)]
+            if first == 0:
+                self.outcomes[s, int(a)] = outcome
+            elif first != outcome:
+                self.has_chance[0], self.notes[_PATIENCE] = True, self.horizon
+            if terminated and not self.has_chance[0]:
+                self.notes[_PATIENCE] = 0
         return step
+
+
+def watch_for_chance(inner: Any, limit: TimeLimit, problem: Any) -> WatchForChance:
+    """A watch on ``inner``, which has seen nothing of ``problem`` yet."""
+    limit.notes[_PATIENCE] = far = horizon(problem.gamma)
+    outcomes = np.zeros(problem.shape, np.int64)
+    return WatchForChance(inner, limit.notes, far, outcomes, np.zeros(1, bool))
 
 
 def horizon(gamma: float, negligible: float = NEGLIGIBLE_DISCOUNT) -> int:

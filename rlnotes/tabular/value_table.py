@@ -13,7 +13,7 @@ from rlnotes.problems.environment import Environment, Problem, as_problem, heedi
 from rlnotes.problems.policies import PolicyLike
 from rlnotes.running.acting import EpsilonGreedy, FixedPolicy, fixed_policy, following
 from rlnotes.running.monitor import Monitor
-from rlnotes.running.options import CONTROL, PREDICTION, Options, takes
+from rlnotes.running.options import PREDICTION, Options, takes
 from rlnotes.running.playback import RecordedActor
 from rlnotes.running.runs import ControlRun, PredictionRun
 from rlnotes.running.schedules import Rate, exploration_rate, step_size
@@ -128,9 +128,3 @@ def run_prediction(
 ) -> PredictionRun:
     """Run your own ``loop(env, policy, v, alpha, rng)`` with the options of :func:`td0`."""
     return prediction(env, policy, **options).run(loop, "env policy v alpha rng")
-
-
-@takes(CONTROL)
-def run_control(loop: Callable[..., None], env: Environment, **options: Any) -> ControlRun:
-    """Run your own ``loop(env, behaviour, q, alpha, rng)`` with :func:`q_learning`'s options."""
-    return control(env, **options).run(loop, "env behaviour q alpha rng")
