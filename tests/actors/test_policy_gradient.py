@@ -161,14 +161,14 @@ def assert_same(first, second):
 @pytest.fixture
 def plain_calls(monkeypatch):
     """Grows whenever an argument makes a loop run as plain Python."""
-    calls, kind = [], compilation._kind
+    calls, kind = [], compilation.kind_of
 
     def spy(value):
         found = kind(value)
         calls.extend([value] * (found is None))
         return found
 
-    monkeypatch.setattr(compilation, "_kind", spy)
+    monkeypatch.setattr(compilation, "kind_of", spy)
     return calls
 
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import rlnotes as rl
-from rlnotes.core.compilation import _kind
+from rlnotes.core.compilation import kind_of
 from rlnotes.problems.environment import as_problem
 from tests.models import endless_reward
 
@@ -29,7 +29,7 @@ def test_the_dyna_maze_is_the_books():
 )
 def test_the_routes_before_and_after_the_change(maze, lengths):
     assert [route_length(maze.before), route_length(maze.after)] == lengths
-    assert _kind(as_problem(maze).simulator) is not None, "it runs compiled"
+    assert kind_of(as_problem(maze).simulator) is not None, "it runs compiled"
 
 
 @pytest.mark.parametrize(
