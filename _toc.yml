@@ -8,6 +8,8 @@ parts:
       - file: book/course/03-bandits
       - file: book/course/04-dynamic-programming
       - file: book/course/05-monte-carlo
+        sections:
+          - file: book/labs/monte-carlo
       - file: book/course/06-temporal-difference
         sections:
           - file: book/labs/q-learning
