@@ -13,6 +13,7 @@ parts:
       - file: book/course/06-temporal-difference
         sections:
           - file: book/labs/q-learning
+          - file: book/labs/sarsa
       - file: book/course/07-model-based
         sections:
           - file: book/labs/mcts
@@ -21,6 +22,8 @@ parts:
         sections:
           - file: book/course/09-deep-q-learning
       - file: book/course/10-traces
+        sections:
+          - file: book/labs/traces
       - file: book/course/11-policy-gradient
         sections:
           - file: book/course/11-ppo
