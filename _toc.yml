@@ -18,6 +18,8 @@ parts:
         sections:
           - file: book/labs/mcts
       - file: book/course/08-function-approximation
+        sections:
+          - file: book/labs/linear-td
       - file: book/course/09-off-policy
         sections:
           - file: book/course/09-deep-q-learning
