@@ -40,6 +40,8 @@ parts:
       - file: book/theory/16-q-learning
       - file: book/theory/17-empirical-dp
       - file: book/theory/18-zap-q-learning
+        sections:
+          - file: book/labs/zap
       - file: book/theory/19-learning-the-model
   - caption: Reference
     chapters:
