@@ -16,6 +16,7 @@ parts:
           - file: book/labs/sarsa
       - file: book/course/07-model-based
         sections:
+          - file: book/labs/dyna
           - file: book/labs/mcts
       - file: book/course/08-function-approximation
         sections:

@@ -102,6 +102,10 @@ class LabQuestion:
             except Stopped:  # a fault that only so short a run has would hide the one we seek
                 return None
 
+        for step in (whole := self._fresh(run, 0)).run.steps:
+            whole.learn(step)
+        if whole.breach:  # it says where, and a run cut short could suggest another cause
+            return whole.breach
         overflow = ""
         for name, array in self._given(run).items():
             if not overflow and (mask := ~np.isfinite(array)).any():
