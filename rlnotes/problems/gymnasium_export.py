@@ -7,6 +7,7 @@ import gymnasium
 import numpy as np
 
 from rlnotes.core import checks
+from rlnotes.problems.toy_text import ToyTextTable, penalty, toy_text_table
 
 
 class ExportedMDP(gymnasium.Env[int, int]):
@@ -18,9 +19,7 @@ class ExportedMDP(gymnasium.Env[int, int]):
         self.action_space: Any = gymnasium.spaces.Discrete(mdp.n_actions)
         self.initial_state_distrib = mdp.start
         self._s = 0
-        # Below 0 and below every reward, so that waiting is worse than acting at any discount.
-        rewards = mdp.outcomes.reward
-        self.penalty = float(min(rewards.min(), 0) - (np.abs(rewards).max() or 1))
+        self.penalty = penalty(mdp)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -39,15 +38,9 @@ class ExportedMDP(gymnasium.Env[int, int]):
         return self._s, reward, terminated, False, self._info() | {"unavailable": unavailable}
 
     @cached_property
-    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+    def P(self) -> ToyTextTable:
         """The table in the toy-text layout: (probability, next state, reward, terminated)."""
-        table: dict[tuple[int, int], list[tuple[float, int, float, bool]]] = {}
-        for s, a, s_next, probability, reward, terminated in self.mdp.outcomes.rows():
-            table.setdefault((s, a), []).append((probability, s_next, reward, terminated))
-        for s, a in np.argwhere(~self.mdp.available).tolist():
-            table[s, a] = [(1.0, s, self.penalty, False)]
-        states, actions = map(range, self.mdp.shape)
-        return {s: {a: table[s, a] for a in actions} for s in states}
+        return toy_text_table(self.mdp, self.penalty)
 
     def _info(self) -> dict[str, Any]:
         return {"action_mask": self.mdp.available[self._s].astype(np.int8)}

@@ -44,6 +44,8 @@ def _unwrapped(env: Any) -> Any:
             raise ValueError(f"{fault}, and the table of transitions would not show it. {_INSTEAD}")
         env = env.env
     name = type(env).__name__
+    if type(env).__module__ == "rlnotes.problems.lab_env":  # its P lacks the start and the masks
+        raise ValueError("a LabEnv needs no reading, since its attribute problem is the problem")
     spaces: Any = getattr(env, "observation_space", None), getattr(env, "action_space", None)
     if not hasattr(env, "P") or any(type(s).__name__ != "Discrete" or s.start for s in spaces):
         raise ValueError(f"{name} has no table P of transitions between indices. {_INSTEAD}")

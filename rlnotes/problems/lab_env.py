@@ -1,6 +1,7 @@
 """A problem behind Gymnasium's ``reset`` and ``step``, for readers who have only NumPy."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -8,6 +9,8 @@ import numpy as np
 from rlnotes.core import checks
 from rlnotes.core.types import Floats, Rng, Seed
 from rlnotes.problems.environment import RealValued, as_problem, is_continuous
+from rlnotes.problems.mdp import MDP
+from rlnotes.problems.toy_text import ToyTextTable, penalty, toy_text_table
 
 
 def _own_stream(rng: Seed) -> Rng:
@@ -108,6 +111,17 @@ class LabEnv:
     def unwrapped(self) -> Self:
         """The environment itself, which has no wrappers."""
         return self
+
+    @cached_property
+    def P(self) -> ToyTextTable:
+        """An :class:`MDP`'s model, as Gymnasium's toy-text environments give theirs.
+
+        ``P[s][a]`` is a list of ``(probability, next state, reward, terminated)``. An unavailable
+        action is listed as staying put, for less than any reward.
+        """
+        if not isinstance(self.problem, MDP):
+            raise AttributeError(f"only an MDP has a table P, not a {type(self.problem).__name__}")
+        return toy_text_table(self.problem, penalty(self.problem))
 
     def __repr__(self) -> str:
         return f"LabEnv({type(self.problem).__name__}, max_steps={self.max_steps})"

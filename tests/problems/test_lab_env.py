@@ -72,3 +72,21 @@ def test_each_copy_of_a_changing_maze_counts_its_own_steps():
     rows = [maze.states[play(first, through_the_gap)[-1][0]][0] for _ in range(4)]
     assert rows[0] == maze.states[play(rl.LabEnv(maze), through_the_gap)[-1][0]][0] == 2
     assert rows[-1] == 4
+
+
+def test_the_table_of_an_mdp_is_gymnasiums():
+    theirs = gymnasium.make("CliffWalking-v1")
+    cliff = rl.MDP.from_gymnasium(theirs, gamma=1)
+    assert rl.LabEnv(cliff).unwrapped.P[36] == theirs.unwrapped.P[36]
+    game = rl.envs.gambler(p=0.4)  # in which most stakes are unavailable
+    assert rl.LabEnv(game).P == game.to_gymnasium().unwrapped.P
+
+
+def test_a_simulator_has_no_table():
+    with pytest.raises(AttributeError, match="only an MDP has a table"):
+        _ = rl.LabEnv(rl.envs.MountainCar()).P
+
+
+def test_its_table_is_not_mistaken_for_the_whole_problem():
+    with pytest.raises(ValueError, match="its attribute problem"):
+        rl.MDP.from_gymnasium(rl.LabEnv(rl.envs.gambler(p=0.4)), gamma=1)
