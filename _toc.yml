@@ -7,6 +7,8 @@ parts:
       - file: book/course/02-mdp
       - file: book/course/03-bandits
       - file: book/course/04-dynamic-programming
+        sections:
+          - file: book/labs/value-iteration
       - file: book/course/05-monte-carlo
         sections:
           - file: book/labs/monte-carlo
