@@ -9,6 +9,7 @@ parts:
       - file: book/course/04-dynamic-programming
         sections:
           - file: book/labs/value-iteration
+          - file: book/labs/policy-iteration
       - file: book/course/05-monte-carlo
         sections:
           - file: book/labs/monte-carlo
