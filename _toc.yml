@@ -43,6 +43,8 @@ parts:
       - file: book/theory/15-sample-paths
       - file: book/theory/16-q-learning
       - file: book/theory/17-empirical-dp
+        sections:
+          - file: book/labs/empirical-dp
       - file: book/theory/18-zap-q-learning
         sections:
           - file: book/labs/zap
