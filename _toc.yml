@@ -6,6 +6,8 @@ parts:
       - file: book/course/01-introduction
       - file: book/course/02-mdp
       - file: book/course/03-bandits
+        sections:
+          - file: book/labs/bandits
       - file: book/course/04-dynamic-programming
         sections:
           - file: book/labs/value-iteration
