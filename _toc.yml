@@ -34,6 +34,8 @@ parts:
           - file: book/labs/traces
       - file: book/course/11-policy-gradient
         sections:
+          - file: book/labs/reinforce
+          - file: book/labs/actor-critic
           - file: book/course/11-ppo
       - file: book/course/12-replay-and-distributions
         sections:
