@@ -8,11 +8,14 @@ RUN := "$(BIN)/python" -m
 VENV := .venv/installed
 NODE := node_modules/.package-lock.json
 
-.PHONY: html pdf test lab page refresh homework lint site-test install-test check mutants bench constraints clean
+.PHONY: html serve pdf test lab page refresh homework lint site-test install-test check mutants bench constraints clean
 .NOTPARALLEL:
 
 html: $(VENV) $(NODE)
 	"$(BIN)/jupyter-book" build . -W --keep-going --all
+
+serve: $(VENV)
+	$(RUN) tools.serve $(PORT)
 
 # It reuses the runs that `html` has made. CONTRIBUTING.md lists the TeX packages that it needs.
 pdf: html

@@ -43,7 +43,7 @@ sphinx:
     bibtex_default_style: plain
     html_show_sphinx: false
     html_static_path: [book/_static]
-    html_css_files: [book.css]
+    html_css_files: [book.css, work.css]
     html_js_files: [book.js, download.js, drawers.js, folds.js, layout.js]
     latex_additional_files: [book/_static/print.sty]
     latex_domain_indices: false

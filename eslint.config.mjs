@@ -9,4 +9,13 @@ export default [
     languageOptions: { sourceType: "script", globals: globals.browser },
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error" },
   },
+  {
+    // These are modules. esbuild bundles them, and fills in the two constants.
+    files: ["book/_page/**/*.js"],
+    languageOptions: {
+      sourceType: "module",
+      globals: { RUNTIME: "readonly", WORKER_VERSION: "readonly" },
+    },
+  },
+  { files: ["book/_page/build/*.mjs"], languageOptions: { globals: globals.node } },
 ];

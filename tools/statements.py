@@ -29,10 +29,22 @@ def needed_for(names: Iterable[str], cells: Iterable[str]) -> list[str]:
     It follows assignments, item assignments and calls such as ``rows.append(row)``. It does not
     see a change that is made inside a function.
     """
+    statements = _statements(cells)
+    return [statements[i].code for i in _positions(names, statements)]
+
+
+def recipes(cells: Iterable[str]) -> tuple[list[str], dict[str, list[int]]]:
+    """The statements of ``cells``, and the positions of those that are needed for each name."""
+    statements = _statements(cells)
+    names = sorted({name for statement in statements for name in statement.writes})
+    return [s.code for s in statements], {name: _positions([name], statements) for name in names}
+
+
+def _positions(names: Iterable[str], statements: list[_Statement]) -> list[int]:
     wanted, kept = set(names), []
-    for statement in reversed(_statements(cells)):
+    for position, statement in reversed(list(enumerate(statements))):
         if wanted & statement.writes:
-            kept.append(statement.code)
+            kept.append(position)
             wanted = (wanted - statement.replaces) | statement.reads
     return kept[::-1]
 

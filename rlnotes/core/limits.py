@@ -57,3 +57,7 @@ TREE_LEVELS = 100
 SLIDER_STOPS = 10_000
 WATCHED_STEPS, WATCHED_POLICIES = 10_000, 6
 STORED_FRAMES = 200  # for all of a figure's sliders, in the built book
+
+# A run in the published page
+SHOWN_CHARACTERS, SHOWN_LINES = 20_000, 300
+PRINTED_CHARACTERS, PRINTED_PIECES = 20_000_000, 400_000  # beyond these it is taken never to end

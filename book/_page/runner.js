@@ -1,0 +1,84 @@
+// Run and Stop, the progress bar, and the place where a run's outputs appear.
+
+import { button, element, say } from "./dom.js";
+import { show } from "./outputs.js";
+import * as python from "./python.js";
+
+/** @import { Request } from "./types" */
+
+/** @type {object | null} The runner that shows Python's progress: the last that was used. */
+let inUse = null;
+
+/**
+ * @param {() => Request} makeRequest
+ * @param {{began?: () => void, ended?: (solved: boolean) => void}} hooks
+ */
+export function runner(makeRequest, { began, ended } = {}) {
+  /** @type {python.Job | null} */
+  let job = null;
+  const status = element("div", { role: "status", class: "rl-result" });
+  const bar = element("progress", { "aria-label": "Loading Python" });
+  const doing = element("span");
+  const activity = element("span", { class: "rl-activity" }, bar, doing);
+  const runButton = button("Run", run);
+  const stopButton = button("Stop", stop);
+  runButton.classList.add("rl-primary");
+  runButton.setAttribute("aria-keyshortcuts", "Shift+Enter");
+
+  function run() {
+    const request = makeRequest();
+    if (job && JSON.stringify(job.request) === JSON.stringify(request)) return; // a second press
+    stop();
+    inUse = status;
+    status.replaceChildren();
+    began?.();
+    job = { request, show: (output) => show(status, output), end };
+    python.submit(job);
+  }
+
+  /** @param {boolean} solved */
+  function end(solved) {
+    job = null;
+    if (!status.hasChildNodes()) show(status, { kind: "note", text: "Done. It printed nothing." });
+    refresh();
+    ended?.(solved);
+  }
+
+  function stop() {
+    if (job) python.stop(job);
+  }
+
+  function refresh() {
+    const progress = job || inUse === status ? python.progress() : null;
+    bar.hidden = !progress;
+    if (progress && progress.loaded < progress.total) bar.value = progress.loaded / progress.total;
+    else bar.removeAttribute("value");
+    say(doing, progress ? describe(progress) : job ? turn(job) : "");
+    status.setAttribute("aria-busy", String(Boolean(job)));
+    if (!job && document.activeElement === stopButton) runButton.focus();
+    stopButton.disabled = !job;
+  }
+
+  /** Fetch Python while the reader is still typing. */
+  function warm() {
+    inUse = status;
+    python.warmOnce();
+  }
+
+  python.watch(refresh);
+  refresh();
+  return { run, warm, buttons: [runButton, stopButton], activity, status };
+}
+
+/** @param {{loaded: number, total: number}} progress */
+function describe({ loaded, total }) {
+  if (loaded === total) return total ? "Starting Python…" : "Loading Python…";
+  return `Loading Python: ${(loaded / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB`;
+}
+
+/** @param {python.Job} job */
+function turn(job) {
+  const running = python.running();
+  if (!running || running === job) return "Running…";
+  return `Waiting for ${running.request.cell.title}, which is still running…`;
+}
