@@ -29,6 +29,7 @@ parts:
       - file: book/course/09-off-policy
         sections:
           - file: book/course/09-deep-q-learning
+          - file: book/labs/dqn
       - file: book/course/10-traces
         sections:
           - file: book/labs/traces
@@ -37,6 +38,7 @@ parts:
           - file: book/labs/reinforce
           - file: book/labs/actor-critic
           - file: book/course/11-ppo
+          - file: book/labs/ppo
       - file: book/course/12-replay-and-distributions
         sections:
           - file: book/course/12-continuous-control
