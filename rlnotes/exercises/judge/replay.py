@@ -31,6 +31,24 @@ BOOTSTRAP_SLIPS = {
     ),
 }
 
+# Mistakes at an episode's end, for a replay that asks `skips` before it learns from a step.
+ENDING_SLIPS = {
+    "skips the last": (
+        "You leave the episode before learning from its last step. Update first, and then stop."
+    ),
+    "skips terminated": (
+        "You do not learn from a step that terminated. It has a target too, which is its reward."
+    ),
+    "skips truncated": (
+        "You do not learn from a step that was truncated. Update as at any other step, and then "
+        "end the episode."
+    ),
+    "ending inverted": (
+        "Your test of terminated is the wrong way round. The next state's value counts unless the "
+        "step terminated."
+    ),
+}
+
 
 class Replay(ABC):
     """What the reader's function should have made of its steps, or would have with ``slips``."""
@@ -79,10 +97,20 @@ class Replay(ABC):
         """The state that the step left."""
         return step.s_first if "stuck state" in self.slips else step.s
 
+    def skips(self, step: Step) -> bool:
+        """Whether nothing is learned from the step."""
+        return step.is_last and (
+            "skips the last" in self.slips
+            or ("skips terminated" in self.slips and step.terminated)
+            or ("skips truncated" in self.slips and step.truncated)
+        )
+
     def has_no_future(self, step: Step) -> bool:
         """Whether the step's target is its reward alone."""
         if "past the end" in self.slips:
             return False
+        if "ending inverted" in self.slips:
+            return not step.terminated
         if "flags swapped" in self.slips:
             return step.truncated
         return step.is_last if "limit as end" in self.slips else step.terminated
