@@ -8,13 +8,13 @@ from rlnotes.exercises.check import question_of
 from rlnotes.exercises.judge.recording import Trial, record
 from rlnotes.exercises.judge.worlds import tangle
 from rlnotes.exercises.labs.linear_td import Sarsa
-from tests.labs.judged import as_episodes, defined, edited, solution, verdict
-from tools.labs import lab_named, read_lab
+from tests.labs.judged import as_episodes, defined, edited, solution, step_verdict, verdict
 
 CHOOSE = "a_next = epsilon_greedy(w @ x_next, epsilon, rng)"
 CALL = "w = solved_sarsa_update(w, x, a, r, x_next, a_next, terminated, alpha, gamma)"
 UPDATE = "w[a] += alpha * (target - w[a] @ x) * x"
 NEXT, MOVE = "w[a_next] @ x_next", "x, a, done = x_next, a_next,"
+OPEN = "a = epsilon_greedy(w @ x, epsilon, rng)"
 SIZE = "len(features(env.observation_space.low))"
 
 WITH_LISTS = """
@@ -101,6 +101,15 @@ IN_THE_UPDATE = {
     "a = a_next done before": (UPDATE, f"a = a_next; {UPDATE}"),
     "entry by entry": (NEXT, "w[a_next] * x_next", "w[a] @ x", "w[a] * x"),
     "@ x is missing": ("(target - w[a] @ x)", "target"),
+    "test of terminated": ("r if terminated", "r if not terminated"),
+    "subtract the row": ("- w[a] @ x", "- w[a]"),
+    "shrink the whole row": (UPDATE, "w[a] = (1 - alpha) * w[a] + alpha * target * x"),
+    "but not the target": ("@ x) * x", "@ x * x)"),
+    "after changing each weight": (
+        UPDATE,
+        "for i in range(len(x)): w[a, i] += alpha * (target - w[a] @ x) * x[i]",
+    ),
+    "by 8": ("+= alpha", "+= alpha / 8"),
     "wrong sign": ("w[a] +=", "w[a] -="),
     "overwrite": ("w[a] +=", "w[a] ="),
     "never use alpha": ("+= alpha *", "+="),
@@ -122,9 +131,27 @@ NAMED = {words: edits for words, edits in IN_THE_UPDATE.items() if words not in 
         *(CALL, "w[a] += alpha * (r + gamma * v * (not terminated) - w[a] @ x) * x"),
     ),
     "last step": (CALL, f"if terminated or truncated: break\n            {CALL}"),
+    "a step that terminated. It": (CALL, f"if not terminated: {CALL}"),
+    "a step that was truncated": (CALL, f"if not truncated: {CALL}"),
+    "All your features": ("features(s_next)", "features(s)"),
+    "old episode's last state": (
+        *("    for _ in", "    x = None\n    for _ in"),
+        *("features(s), False", "features(s) if x is None else x, False"),
+    ),
+    "alpha and gamma": (CALL, CALL.replace("alpha, gamma", "gamma, alpha")),
+    "Only the first action": (CHOOSE, CHOOSE.replace("epsilon,", "0,")),
+    "of an episode never explores": (OPEN, OPEN.replace("epsilon,", "0,")),
+    "of an episode is random": (OPEN, OPEN.replace("epsilon,", "1,")),
+    "begins with action 0": (OPEN, "a = 0"),
+    "left over": (
+        "    for _ in",
+        "    a = None\n    for _ in",
+        OPEN,
+        f"{OPEN} if a is None else a",
+    ),
     "start of every episode": ("        s, _ =", "        w = w * 0; s, _ ="),
     "not always the one that you take": (CALL, f"{CALL}; {CHOOSE}"),
-    "with a = a_next": (MOVE, "x, a, done = x_next, a,"),
+    "action never moves on": (MOVE, "x, a, done = x_next, a,"),
     "always a greedy action": at_the_limit("(w @ x_next).argmax()"),
     "always the action just taken": at_the_limit("a"),
     "always action 0": at_the_limit("0"),
@@ -149,14 +176,9 @@ def test_a_mistake_is_named_or_shown(words, edits):
     assert words in verdict("linear-td", *edits)
 
 
-def step_verdict(number, *edits):
-    step = read_lab(lab_named("linear-td")).steps[number]
-    return rl.check(step.name, defined(edited(step.solution_source(), *edits))).message
-
-
 @pytest.mark.parametrize("words", IN_THE_UPDATE)
 def test_a_mistake_in_the_update_alone_is_named(words):
-    assert words in step_verdict(1, *IN_THE_UPDATE[words])
+    assert words in step_verdict("linear-td", 1, *IN_THE_UPDATE[words])
 
 
 FIRST, SECOND = "int(p + k / tilings)", "int(v + 3 * k % tilings / tilings)"
@@ -170,6 +192,11 @@ IN_THE_TILES = {
     "subtract the shifts": ("p + k", "p - k", "v + 3", "v - 3"),
     "nearest whole number": ("int(p", "round(p", "int(v", "round(v"),
     "scale the box": ("* tiles)", "* (tiles + 1))"),
+    "box to 1.": (" * tiles)", ")"),
+    "shifts by tiles": ("k / tilings", "k / tiles", "tilings / tilings", "tilings / tiles"),
+    "You cap": (FIRST, f"min({FIRST}, tiles - 1)", SECOND, f"min({SECOND}, tiles - 1)"),
+    "tiles by tiles": ("tiles + 1, tiles + 1", "tiles, tiles"),
+    "inside the loop": ("    return x", "        return x"),
     "subtract low": ("(s - low)", "s"),
     "wrong way round": ("x.ravel()", "x.transpose(0, 2, 1).ravel()"),
     "last axis": ("x.ravel()", "x.transpose(1, 2, 0).ravel()"),
@@ -181,7 +208,14 @@ IN_THE_TILES = {
 
 @pytest.mark.parametrize("words", IN_THE_TILES)
 def test_a_mistake_in_the_tiles_is_named(words):
-    assert words in step_verdict(0, *IN_THE_TILES[words])
+    assert words in step_verdict("linear-td", 0, *IN_THE_TILES[words])
+
+
+def test_an_unnamed_mistake_in_the_tiles_is_shown_in_one_tiling():
+    message = " ".join(step_verdict("linear-td", 0, FIRST, "int(p)").split())
+    assert "p is 0.7 and v is 1.3. Tiling 1 adds 0.5 and 0.5" in message
+    assert message.endswith("belongs at [1, 1, 1]. You have a 1 at [1, 0, 1].")
+    assert "no 1 in that tiling" in step_verdict("linear-td", 0, "range(t", "range(1, t")
 
 
 def test_the_tile_coder_is_the_packages():

@@ -7,8 +7,7 @@ import rlnotes as rl
 from rlnotes.exercises.check import question_of
 from rlnotes.exercises.judge.recording import record
 from rlnotes.exercises.labs.zap import Zap
-from tests.labs.judged import as_episodes, defined, edited, solution, verdict
-from tools.labs import lab_named, read_lab
+from tests.labs.judged import as_episodes, defined, edited, solution, step_verdict, verdict
 
 SOLVE, OUTER, BEST = "np.linalg.solve(A_hat, z)", "np.outer(z, u)", "q[s_next].argmax()"
 SIZES = "1 / (n + 1), 1 / (n + 1) ** rho"
@@ -77,6 +76,7 @@ def test_a_tie_may_go_either_way():
 
 IN_THE_SAMPLE = {
     "bootstrap past the end": ("if not terminated", "if True"),
+    "test of terminated": ("if not terminated", "if terminated"),
     "never discount": ("-= gamma", "-= 1"),
     "(s_next, a)": (BEST, "a"),
     "greedy one in s.": (BEST, "q[s].argmax()"),
@@ -94,6 +94,7 @@ IN_THE_UPDATE = {
     "inner product": (OUTER, "z @ u"),
     "entry by entry": (OUTER, "z * u"),
     "np.outer(z, z)": (OUTER, "np.outer(z, z)"),
+    "np.outer(u, u)": (OUTER, "np.outer(u, u)"),
     "You add beta": ("A_hat - beta", "A_hat + beta"),
     "never forgets": ("(1 - beta) * ", ""),
     "Multiply that by beta": ("- beta * np", "- np"),
@@ -114,6 +115,8 @@ IN_THE_UPDATE = {
     "matrix has the step size": (" ** rho", ""),
     "with no power": ("alpha * delta", "beta * delta"),
     "alpha is 1 / n": (SIZES, "1 / n, 1 / (n + 1) ** rho"),
+    "1 / n ** rho": ("(n + 1) ** rho", "n**rho", SOLVE, "np.linalg.pinv(A_hat) @ z"),
+    "which grows": ("** rho", "** -rho"),
     "(n ** rho + 1)": ("(n + 1) ** rho", "(n**rho + 1)"),
     "rho / (n + 1)": ("** rho", "* rho"),
     "one step early": (SIZES, "1 / n, n**-rho", SOLVE, "np.linalg.pinv(A_hat) @ z"),
@@ -133,6 +136,7 @@ NAMED |= {
     "starts at I / d": (START, START[1:]),
     "starts at I.": (START, "np.eye(w.size)"),
     "which has no inverse": (START, f"0 * {START}", SOLVE, "np.linalg.pinv(A_hat) @ z"),
+    "starts at -d * I": (START, "-np.eye(w.size) * w.size"),
     "number of states": (START, "-np.eye(w.size) / len(q0)"),
     "afresh": (MOVE, f"{MOVE}; A_hat = {START} if terminated or truncated else A_hat"),
     "n starts again": (
@@ -145,6 +149,9 @@ NAMED |= {
     ),
     "n never grows": (CALL, f"n = 1; {CALL}"),
     "last step": (CALL, f"if not (terminated or truncated): {CALL}"),
+    "a step that terminated. It": (CALL, f"if not terminated: {CALL}"),
+    "a step that was truncated": (CALL, f"if not truncated: {CALL}"),
+    "before the update": (MOVE, "s = s_next", "z, u = solved", f"s_next{MOVE[1:]}; z, u = solved"),
     "old episode's last state": (MOVE, f"{MOVE}; s = s_next"),
     "never singular": ("range(1, steps + 1)", "range(steps)"),
     "actions are greedy": (ACT, "a = w.reshape(q0.shape)[s].argmax()"),
@@ -169,6 +176,21 @@ def test_a_mistake_is_named_or_shown(words, edits):
 
 @pytest.mark.parametrize("words", IN_THE_SAMPLE | IN_THE_UPDATE)
 def test_a_mistake_in_an_earlier_step_is_named(words):
-    step = read_lab(lab_named("zap")).steps[words in IN_THE_UPDATE]
-    wrong = defined(edited(step.solution_source(), *(IN_THE_SAMPLE | IN_THE_UPDATE)[words]))
-    assert words in rl.check(step.name, wrong).message
+    edits = (IN_THE_SAMPLE | IN_THE_UPDATE)[words]
+    assert words in step_verdict("zap", words in IN_THE_UPDATE, *edits)
+
+
+FLAT = "z.ravel(), u.ravel()"
+IN_THE_LAYOUT = {
+    "Flatten them": (FLAT, "z, u"),
+    "column by column": (FLAT, "z.T.ravel(), u.T.ravel()"),
+    "by the number of states": (
+        *("np.zeros(q.shape)", "np.zeros(q.size)", "z[s, a]", "z[s * len(q) + a]"),
+        *("u[s_next,", "u[s_next * len(q) +"),
+    ),
+}
+
+
+@pytest.mark.parametrize("words", IN_THE_LAYOUT)
+def test_a_mistake_in_the_layout_is_named(words):
+    assert words in step_verdict("zap", 0, *IN_THE_LAYOUT[words])

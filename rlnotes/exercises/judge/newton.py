@@ -32,6 +32,7 @@ UPDATE_SLIPS = {
     "inner": "You take the inner product of z and u, which is one number. Use np.outer(z, u).",
     "entrywise": "You multiply z and u entry by entry, which gives a vector. Use np.outer(z, u).",
     "no future": "Your matrix takes in np.outer(z, z), and so ignores the next pair. It needs u.",
+    "u twice": "Your matrix takes in np.outer(u, u). It should be np.outer(z, u).",
     "matrix sign": "You add beta * np.outer(z, u) to the matrix. The slope is minus that product.",
     "no forgetting": "Your matrix never forgets. Multiply the old one by 1 - beta.",
     "no beta": "The matrix takes in the whole of np.outer(z, u). Multiply that by beta.",
@@ -55,6 +56,8 @@ UPDATE_SLIPS = {
     "both slow": "Your matrix has the step size 1 / (n + 1). It should be 1 / (n + 1) ** rho.",
     "both fast": "Your weights have the matrix's step size. Theirs is 1 / (n + 1), with no power.",
     "alpha early": "Your alpha is 1 / n. It should be 1 / (n + 1).",
+    "beta early": "Your beta is 1 / n ** rho. It should be 1 / (n + 1) ** rho.",
+    "beta grows": "Your beta is (n + 1) ** rho, which grows. It should be 1 over that.",
     "power inside": "Your beta is 1 / (n ** rho + 1). It should be 1 / (n + 1) ** rho.",
     "times rho": "Your beta is rho / (n + 1). It should be 1 / (n + 1) ** rho.",
     "early": (
@@ -96,6 +99,10 @@ def step_sizes(slips: Slips, n: int, rho: float) -> tuple[float, float]:
     alpha, beta = 1 / (n + 1), (n + 1) ** -rho
     if "power inside" in slips:
         beta = 1 / (n**rho + 1)
+    if "beta early" in slips:
+        beta = max(n, 1) ** -rho
+    if "beta grows" in slips:
+        beta = 1 / beta
     if "times rho" in slips:
         beta = rho * alpha
     if "steps exchanged" in slips:
@@ -120,7 +127,7 @@ def update(
 
 def averaged(slips: Slips, A_hat: Floats, z: Floats, u: Floats, beta: float) -> Floats:
     """The matrix, once it has taken in a sample."""
-    product = z[:, None] * (z if "no future" in slips else u)
+    product = (u if "u twice" in slips else z)[:, None] * (z if "no future" in slips else u)
     product = product.T if "transposed" in slips else product
     product = z * u if "entrywise" in slips else product
     product = np.array(z @ u) if "inner" in slips else product

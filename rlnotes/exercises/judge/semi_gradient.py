@@ -44,11 +44,25 @@ UPDATE_SLIPS = {
         "number, w[a] @ x."
     ),
     "no subtraction": "The - w[a] @ x is missing. The TD error is the target minus the estimate.",
+    "row subtracted": "You subtract the row w[a], as if it were a table. The estimate is w[a] @ x.",
+    "mixes": (
+        "You shrink the whole row by 1 - alpha, which is right only for one entry of a table. "
+        "Add alpha * (target - w[a] @ x) * x to it."
+    ),
+    "brackets": (
+        "Your x multiplies the estimate but not the target. Work out the TD error first, and then "
+        "multiply all of it by alpha * x."
+    ),
+    "in turn": (
+        "You work out the estimate again after changing each weight. Compute the TD error once, "
+        "before any weight moves."
+    ),
     "wrong sign": "The step has the wrong sign. Add alpha * (target - estimate) * x.",
     "assigns": "You overwrite w[a] with its change. Write += in place of =.",
     "no step size": "You never use alpha. It multiplies the whole step.",
     "by sum": "You divide alpha by the sum of the features. Use it as given: the caller scales it.",
     "by count": "You divide alpha by the number of features. Use it as it is given.",
+    "by eight": "You divide alpha by 8. Use it as given: the caller divides it by the tilings.",
     "by norm": "You divide alpha by x @ x. Use it as given: the caller scales it.",
     "no reward": "Your target leaves out the reward.",
     "no last reward": "A step that terminates still pays its reward, which is then the target.",
@@ -91,11 +105,20 @@ class Update(NamedTuple):
             return self.w
         w, x = self.w.copy(), self.x_next if "next state" in slips else self.x
         a = self.a_next if "next action" in slips else self.a
-        size = self._step_size(slips) * (self.target(slips, epsilon) - self._estimate(slips, x, a))
+        alpha, target = self._step_size(slips), self.target(slips, epsilon)
+        size = alpha * (target - self._estimate(slips, x, a))
         rows = slice(None) if "every row" in slips else self.a_next if "next row" in slips else a
         if "assigns" in slips:
             w[rows] = 0
-        w[rows] += size * self._direction(slips, x)
+        if "in turn" in slips:
+            for i in np.flatnonzero(x):
+                w[a, i] += alpha * (np.sum(target) - w[a] @ x) * x[i]
+        elif "mixes" in slips:
+            w[rows] += alpha * (target * x - w[rows])
+        elif "brackets" in slips:
+            w[rows] += alpha * target + (size - alpha * target) * x
+        else:
+            w[rows] += size * self._direction(slips, x)
         if "full gradient" in slips and not self.terminated:
             w[self.a_next] -= size * self.gamma * self.x_next
         return w
@@ -103,6 +126,8 @@ class Update(NamedTuple):
     def _estimate(self, slips: Slips, x: Floats, a: int) -> float | Floats:
         if "no subtraction" in slips:
             return 0.0
+        if "row subtracted" in slips:
+            return np.array(self.w[a])
         if "best estimate" in slips:
             return (self.w @ x).max()
         value = self.w[a] * x if "elementwise" in slips else self.w[a] @ x
@@ -114,6 +139,8 @@ class Update(NamedTuple):
             alpha /= self.x.sum()
         if "by count" in slips:
             alpha /= len(self.x)
+        if "by eight" in slips:
+            alpha /= 8
         if "by norm" in slips:
             alpha /= self.x.dot(self.x)
         return -alpha if "wrong sign" in slips else alpha

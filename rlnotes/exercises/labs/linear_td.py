@@ -10,10 +10,10 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS, epsilon_greedy
+from rlnotes.exercises.judge.next_action import AT_THE_LIMIT, HABITS, LastStep
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial, record
-from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Replay, Slips, shown
+from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, ENDING_SLIPS, Replay, Slips, shown
 from rlnotes.exercises.judge.semi_gradient import UPDATE_SLIPS, Update
 from rlnotes.exercises.judge.tiles import TILE_CODING
 from rlnotes.exercises.judge.wander import Wander, cells, waves
@@ -21,7 +21,7 @@ from rlnotes.exercises.questions import Verdict, not_yet
 
 _STEPS_FOR_A_SLIP = 5000  # over all its ways. A slip with more is not looked for in that run.
 
-_MISTAKES = BOOTSTRAP_SLIPS | UPDATE_SLIPS
+_MISTAKES = BOOTSTRAP_SLIPS | ENDING_SLIPS | UPDATE_SLIPS
 _MISTAKES |= {
     "unchanged": (
         "Your weights stay at zero. Check that the loop keeps what the update returns, and that "
@@ -35,21 +35,20 @@ _MISTAKES |= {
         "That is Expected SARSA: your target averages over the ε-greedy policy. SARSA's uses the "
         "one action that is taken next."
     ),
-    "skips the last": (
-        "You leave the episode before learning from its last step. Update first, and then stop."
+    "first features": (
+        "All your features are those of the episode's first state. After each step, compute "
+        "x_next from the state that env.step has just given."
     ),
+    "no restart": (
+        "After env.reset() you go on with the features of the old episode's last state. Compute x "
+        "from the state that reset gives, and choose a new action by it."
+    ),
+    "rates exchanged": "You have alpha and gamma the wrong way round. Check the call's order.",
     "forgets": "You set w to zero at the start of every episode. Do it once, before the first.",
-}
-_HABITS = EPSILON_GREEDY_HABITS | {
-    "old state": "You choose the next action by the values in the state that you left. Use x_next."
 }
 _REDRAWN = (
     "The action in your target is not always the one that you take next. Choose A' once, before "
     "the update, and carry it into the next step with a = a_next."
-)
-_AT_THE_LIMIT = (
-    "When an episode is truncated, your A' {}. Draw it by the ε-greedy rule as at any other step, "
-    "although it will never be taken."
 )
 _RULES_AT_THE_LIMIT = {
     "greedy at the limit": "is always a greedy action",
@@ -64,6 +63,8 @@ class Sarsa(Replay):
     def __init__(self, run: Run, slips: Slips, unseen: Sequence[int] = ()) -> None:
         super().__init__(run, slips)
         self.alpha, self.epsilon = run.arguments["alpha"], run.arguments["epsilon"]
+        if "rates exchanged" in slips:
+            self.alpha, self.gamma = self.gamma, self.alpha
         self.features = run.arguments["features"]
         self.w = np.zeros((run.env.action_space.n, len(self.features(run.steps[0].s))))
         self._unseen = list(unseen)
@@ -83,7 +84,7 @@ class Sarsa(Replay):
         if step.is_last and self.slips in ({"next row"}, {"next action"}):
             return True
         is_fixed = not self.slips.isdisjoint(_RULES_AT_THE_LIMIT)
-        is_unused = self.slips & {"q-learning", "expected sarsa", "same action", "skips the last"}
+        is_unused = self.slips & {"q-learning", "expected sarsa", "same action"} or self.skips(step)
         return step.is_last and not (self.has_no_future(step) or is_fixed or is_unused)
 
     def _next_action(self, step: Step, x_next: Floats) -> int:
@@ -97,6 +98,10 @@ class Sarsa(Replay):
 
     def _update(self, step: Step) -> Update:
         x, x_next = self.features(self.state(step)), self.features(step.s_next)
+        if "first features" in self.slips:
+            x = x_next = self.features(step.s_first)
+        if "no restart" in self.slips and self._last:
+            x = self._last.x_next
         outcome = step.r, x_next, self._next_action(step, x_next), self.has_no_future(step)
         return Update(self.w, x, step.a, *outcome, self.alpha, self.gamma)
 
@@ -104,7 +109,7 @@ class Sarsa(Replay):
         if "forgets" in self.slips and step.t == 0:
             self.w = np.zeros_like(self.w)
         self._last = self._update(step)
-        if not ("skips the last" in self.slips and step.is_last):
+        if not self.skips(step):
             self.w = self._last.result(self.slips, self.epsilon)
         del self._unseen[: self._is_hidden(step)]
 
@@ -123,9 +128,12 @@ class Sarsa(Replay):
         )
 
     def chances(self, step: Step, habit: str) -> list[float] | None:
-        if habit == "old state" and step.t and self._last:
-            return epsilon_greedy((self._last.w @ self._last.x).tolist(), self.epsilon)
-        return epsilon_greedy(self.scores(step), self.epsilon, habit)
+        scores = self.scores(step)
+        last = LastStep(0, scores, scores)
+        if habit and (update := self._last):
+            behind, ahead = ((update.w @ x).tolist() for x in (update.x, update.x_next))
+            last = LastStep(update.a, behind, ahead)
+        return last.chances(step, scores, self.epsilon, habit)
 
     def scores(self, step: Step) -> list[float]:
         w = self._last.w if step.t and self._last else self.w  # A' is chosen before the update
@@ -144,7 +152,7 @@ class SarsaQuestion(LabQuestion):
     def judge(self, answer: Function) -> Verdict:
         verdict = super().judge(answer)
         if verdict and (fault := self._fault_at_the_limit(answer)):
-            return not_yet(_AT_THE_LIMIT.format(fault))
+            return not_yet(f"At a time limit your a_next {fault}. {AT_THE_LIMIT}")
         return verdict
 
     def _fault_at_the_limit(self, answer: Function) -> str:
@@ -159,7 +167,12 @@ class SarsaQuestion(LabQuestion):
         return ""
 
     def _diagnosis(self, answer: Function, failed: Run) -> str:
-        return super()._diagnosis(answer, failed) or _REDRAWN * self._redraws(answer)
+        named = super()._diagnosis(answer, failed)
+        if named or not self._redraws(answer):
+            return named
+        later = [step for step in failed.steps if not step.is_last]
+        is_stuck = len(later) > 9 and all(step.a_next == step.a for step in later)
+        return HABITS["stuck action"] if is_stuck else _REDRAWN
 
     def _redraws(self, answer: Function) -> bool:
         """Whether other actions in the targets explain a run so short that all can be tried."""
@@ -184,7 +197,7 @@ def linear_td_lab() -> LabQuestion:
         _trial(Wander(3, ending=0.25), 1000, 500, waves, 0.1, 0.6, 0.8),
     ]
     parameters = "env, episodes, features, alpha, epsilon, gamma, rng"
-    return SarsaQuestion(parameters, trials, Sarsa, _MISTAKES, _HABITS)
+    return SarsaQuestion(parameters, trials, Sarsa, _MISTAKES, HABITS)
 
 
 def linear_td_tiles() -> FunctionQuestion:
@@ -196,6 +209,8 @@ def linear_td_update() -> FunctionQuestion:
         update = Update(*case)
         if slip == "past the end":
             update = update._replace(terminated=False)
+        if slip == "ending inverted":
+            update = update._replace(terminated=not update.terminated)
         if slip == "no discount":
             update = update._replace(gamma=1.0)
         return update.result(frozenset([slip]))
@@ -211,7 +226,9 @@ def linear_td_update() -> FunctionQuestion:
         (w, x, a, 1.0, x_next, a_next, terminated, 0.1, 0.5)
         for a, a_next, terminated in [(1, 0, False), (0, 1, False), (1, 1, False), (1, 0, True)]
     ]
-    messages = {slip: BOOTSTRAP_SLIPS[slip] for slip in ["past the end", "no discount"]}
+    messages = {
+        slip: _MISTAKES[slip] for slip in ["past the end", "ending inverted", "no discount"]
+    }
     messages |= UPDATE_SLIPS
     mistakes = {message: functools.partial(updated, slip) for slip, message in messages.items()}
     hint = "Only the row w[a] changes, by alpha times the TD error times x."

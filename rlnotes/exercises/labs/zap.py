@@ -1,9 +1,9 @@
 """The Zap Q-learning lab."""
 
+import dataclasses
 import functools
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,7 +14,7 @@ from rlnotes.exercises.judge import newton
 from rlnotes.exercises.judge.acting import epsilon_greedy
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial
-from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Replay, Slips, shown
+from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, ENDING_SLIPS, Replay, Slips, shown
 from rlnotes.exercises.judge.worlds import tangle
 from rlnotes.exercises.questions import Verdict
 from rlnotes.exercises.supervision import Stopped
@@ -24,7 +24,7 @@ _TOLERANCE = 3e-4  # the inverse magnifies single precision's errors by about 1 
 _MOST_WAYS = 32
 _MAKE_TIES = {"zero table", "assigns"}  # otherwise no two entries of a table begin alike
 
-_MISTAKES = BOOTSTRAP_SLIPS | newton.SAMPLE_SLIPS | newton.UPDATE_SLIPS
+_MISTAKES = BOOTSTRAP_SLIPS | ENDING_SLIPS | newton.SAMPLE_SLIPS | newton.UPDATE_SLIPS
 _MISTAKES |= {
     "unchanged": "You return the table that you began with. Keep the new w, and return that.",
     "transposed": (
@@ -40,19 +40,26 @@ _MISTAKES |= {
     "start -I": "Your matrix starts at -I. Divide it by d, the number of pairs.",
     "start I/d": "Your matrix starts at I / d. It is a slope, and should start at -I / d.",
     "start I": "Your matrix starts at I. It should start at -I / d, for d pairs.",
+    "start -dI": "Your matrix starts at -d * I, which is its inverse's start. Use -I / d.",
     "start 0": "Your matrix starts at zero, which has no inverse. It should start at -I / d.",
     "start by states": "Your first matrix is divided by the number of states. d counts the pairs.",
     "matrix by episode": "You start the matrix afresh in every episode. Start it only once.",
     "n by episode": "Your n starts again in every episode. It counts the steps of the whole run.",
     "n by pair": "Your n counts the visits to a pair. Zap's counts the steps of the whole run.",
     "n stuck": "Your n never grows, so the step sizes never shrink. Add 1 to it at every step.",
-    "skips the last": (
-        "You leave the episode before learning from its last step. Update first, and then reset."
+    "resets early": (
+        "At an episode's end you call env.reset() before the update, and take its state for "
+        "s_next. Learn from the state that env.step gave, and then reset."
     ),
     "no restart": (
         "After env.reset() you go on from the old episode's last state. Make the state that reset "
         "gives the current one."
     ),
+}
+_LAYOUT_SLIPS = {
+    "not flat": "Your z and u have the shape of q. Flatten them with ravel.",
+    "by columns": "Your vectors go column by column. The place of (s, a) is s * n_actions + a.",
+    "short rows": "You multiply s by the number of states. Multiply it by the number of actions.",
 }
 _HABITS = {
     "never explores": "Your actions are greedy. Here every action is to be drawn at random.",
@@ -97,7 +104,7 @@ class Zap(Replay):
 
     def _first_matrix(self) -> Floats:
         d, states = self.q0.size, len(self.q0)
-        starts = {"-I": -1, "I/d": 1 / d, "I": 1, "0": 0, "by states": -1 / states}
+        starts = {"-I": -1, "I/d": 1 / d, "I": 1, "-dI": -d, "0": 0, "by states": -1 / states}
         wrong = (size for name, size in starts.items() if f"start {name}" in self.slips)
         return next(wrong, -1 / d) * np.eye(d)
 
@@ -105,6 +112,11 @@ class Zap(Replay):
         if "no restart" in self.slips and step.t == 0 and self._taken:
             return self._last.s_next
         return super().state(step)
+
+    def _next_start(self) -> int:
+        """The state that the reset after this step gave."""
+        later = self.run.steps[self._taken + 1 :]
+        return int(later[0].s if later else self.run.env.last_reset[0])
 
     def _next_action(self, step: Step) -> int:
         q = self.q0 if "stale table" in self.slips else self.q
@@ -126,9 +138,11 @@ class Zap(Replay):
 
     def learn(self, step: Step) -> None:
         slips = self.slips
+        if "resets early" in slips and step.is_last:
+            step = dataclasses.replace(step, s_next=self._next_start())
         if "matrix dropped" in slips or ("matrix by episode" in slips and step.t == 0):
             self.A_hat = self._first_matrix()
-        if not ("unchanged" in slips or ("skips the last" in slips and step.is_last)):
+        if not ("unchanged" in slips or self.skips(step)):
             seen = *self._sample(step), step.r, self._count(step), self.rho
             w, self.A_hat = newton.update(slips, self.q.ravel(), self.A_hat, *seen)
             self.q = w.reshape(self.q.shape)
@@ -141,13 +155,15 @@ class Zap(Replay):
     def account(self, step: Step) -> str:
         (z, u), n = self._sample(step), self._count(step)
         alpha, beta = newton.step_sizes(_RIGHT, n, self.rho)
-        along = newton.direction(_RIGHT, newton.averaged(_RIGHT, self.A_hat, z, u, beta), z)
+        matrix, place = newton.averaged(_RIGHT, self.A_hat, z, u, beta), int(z.argmax())
+        row, along = matrix[place], newton.direction(_RIGHT, matrix, z)
         reason = f"the greedy next action is {self._next_action(step)}"
         return (
             f"Before it, q was {shown(self.q)}. Since "
             f"{'the step terminated' if step.terminated else reason}, u is {shown(u)} and delta is "
             f"{shown(step.r - u @ self.q.ravel())}. With n = {n}, alpha is {shown(alpha)} and beta "
-            f"is {shown(beta)}. The new matrix's inverse times z is {shown(along.round(6) + 0)}."
+            f"is {shown(beta)}. Row {place} of the matrix becomes {shown(row.round(6) + 0)}, and "
+            f"the new inverse times z is {shown(along.round(6) + 0)}."
         )
 
     def chances(self, step: Step, habit: str) -> list[float] | None:
@@ -159,7 +175,7 @@ class Zap(Replay):
         return self.q[step.s].tolist()
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class ZapQuestion(LabQuestion):
     """Also explains a singular matrix, which stops a function before it can be replayed."""
 
@@ -179,9 +195,10 @@ def zap_lab() -> LabQuestion:
         return Trial(problem, max_steps, {"steps": steps, "q0": q0, "rho": rho, "gamma": gamma})
 
     # An untried pair's row fades by the product of the 1 - beta, which magnifies rounding in an
-    # inverse that is kept up to date. So the smaller rho is, the shorter the trial.
+    # inverse that is kept up to date. So the smaller rho is, the shorter the trial. The first is
+    # short enough for every pair of mistakes to be tried on it.
     trials = [
-        trial(tangle(3, 2, ending=0.2), 4, 30, 0.7, 0.8),
+        trial(tangle(3, 2, ending=0.2), 4, 24, 0.7, 0.8),
         trial(tangle(3, 2, ending=0.2), 4, 70, 0.85, 0.9),
         trial(tangle(4, 1, ending=0.3), 2, 80, 1.0, 0.5),
         trial(tangle(3, 3), 7, 60, 0.8, 0.7),
@@ -192,14 +209,25 @@ def zap_lab() -> LabQuestion:
     return ZapQuestion(parameters, trials, Zap, _MISTAKES, _HABITS, tolerance=_TOLERANCE)
 
 
+def _laid_out(slip: str, table: Floats) -> Floats:
+    """A table as a vector."""
+    if slip == "short rows":
+        (s, a), vector = np.nonzero(table), np.zeros(table.size)
+        np.add.at(vector, s * len(table) + a, table[s, a])
+        return vector
+    return table if slip == "not flat" else table.ravel("F" if slip == "by columns" else "C")
+
+
 def zap_sample() -> FunctionQuestion:
     def sampled(
         slip: str, q: Floats, s: int, a: int, s_next: int, terminated: bool, gamma: float
     ) -> tuple[Floats, Floats]:
-        slips, goes_on = frozenset([slip]), slip == "past the end" or not terminated
+        slips = frozenset([slip])
+        goes_on = {"past the end": True, "ending inverted": terminated}.get(slip, not terminated)
         a_next = newton.next_action(slips, q, s, a, s_next)
         discount = goes_on * (1 if slip == "no discount" else gamma)
-        return newton.sample(slips, q, s, a, s_next, a_next, discount)
+        z, u = newton.sample(slips, q, s, a, s_next, a_next, discount)
+        return _laid_out(slip, z.reshape(q.shape)), _laid_out(slip, u.reshape(q.shape))
 
     def draw(d: Draw) -> Case:
         shape = min(d.n, 7), min(d.width(), 4)
@@ -209,8 +237,9 @@ def zap_sample() -> FunctionQuestion:
 
     q = [[1, 4, 2], [7, 3, 9]]
     examples = [(q, 0, 0, 1, False, 0.9), (q, 1, 2, 1, False, 0.9), (q, 1, 0, 0, True, 0.9)]
-    slips = ["past the end", "no discount", *newton.SAMPLE_SLIPS]
-    mistakes = {_MISTAKES[slip]: functools.partial(sampled, slip) for slip in slips}
+    slips = ["past the end", "ending inverted", "no discount", *newton.SAMPLE_SLIPS]
+    messages = {slip: _MISTAKES[slip] for slip in slips} | _LAYOUT_SLIPS
+    mistakes = {message: functools.partial(sampled, slip) for slip, message in messages.items()}
     hint = "Both vectors are flat, and the pair (s, a) has the place s * n_actions + a."
     return FunctionQuestion(functools.partial(sampled, ""), mistakes, hint, examples, draw)
 
