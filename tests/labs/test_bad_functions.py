@@ -1,5 +1,6 @@
 """Code that hangs, crashes or breaks Gymnasium's rules gets a plain message."""
 
+import functools
 import random
 import sys
 
@@ -29,6 +30,12 @@ FAULTS = {
     "gives five things": ("terminated, truncated, _ =", "terminated, _ ="),
     "must take (env, episodes, alpha, epsilon, gamma, rng).": ("gamma, rng):", "gamma):"),
     "in that order": ("alpha, epsilon, gamma, rng):", "epsilon, alpha, gamma, rng):"),
+    "return, and not yield": ("return q\n", "yield q\n"),
+    "an array of complex numbers": ("return q\n", "return q + 1j\n"),
+    "never resets the env": (
+        "    q = np",
+        "    env = rl.LabEnv(rl.envs.gridworld('SG'), max_steps=5, rng=0)\n    q = np",
+    ),
     "calls exit": (RESET, "raise SystemExit"),
     "RecursionError": (RESET, "solved_q_learning(env, episodes, alpha, epsilon, gamma, rng)"),
     "No answer yet": ("a = solved_epsilon_greedy(q[s], epsilon, rng)", "a = ..."),
@@ -39,6 +46,18 @@ FAULTS = {
 def test_a_fault_is_put_plainly(words):
     source = edited(solution("q-learning") + "\n", *FAULTS[words])
     assert words in rl.check("q-learning-lab", defined(source)).message
+
+
+def test_a_partial_function_and_a_callable_object_are_judged_like_any_other():
+    learn = defined(solution("q-learning"))
+
+    class Agent:
+        def __call__(self, *arguments):
+            return learn(*arguments)
+
+    assert rl.check("q-learning-lab", functools.partial(learn))
+    assert rl.check("q-learning-lab", Agent())
+    assert "must take" in rl.check("q-learning-lab", Agent).message
 
 
 def test_an_error_shows_the_readers_own_line_and_no_other():

@@ -157,8 +157,15 @@ def record(function: Function, parameters: str, trial: Trial, patience: float = 
         result = attempt(watchdog, function, [arguments[name] for name in names], env)
     if result is None:
         raise Stopped("Your function gives back None. Does it lack a return?")
+    if inspect.isgenerator(result):
+        raise Stopped("Your function gives back a generator. It should return, and not yield.")
     for unit, taken in env.taken().items():
         if taken != (asked := trial.settings.get(unit, taken)):
+            if env.last_reset is None:
+                raise Stopped(
+                    "Your function never resets the env that it is given. Is its loop missing, or "
+                    "does it play in the env of an earlier cell?"
+                )
             raise Stopped(
                 f"Your function was given {unit} = {asked}, but returns after "
                 f"{counted(taken, unit[:-1])}. Check the loop's range, and the return's indent."

@@ -45,7 +45,7 @@ def entry(name: str, mask: Bools) -> tuple[str, tuple[int, ...]]:
 
 def _array(name: str, part: Any, shape: tuple[int, ...]) -> Floats:
     try:
-        array = np.array(part, dtype=float)
+        array = None if np.iscomplexobj(part) else np.array(part, dtype=float)
     except (OverflowError, TypeError, ValueError):
         array = None
     if array is None or array.shape != shape:
@@ -57,6 +57,8 @@ def _array(name: str, part: Any, shape: tuple[int, ...]) -> Floats:
 def _kind(thing: Any) -> str:
     if isinstance(thing, (tuple, dict)):
         return f"a {'tuple' if isinstance(thing, tuple) else 'dict'} of {len(thing)}"
+    if isinstance(thing, np.ndarray) and np.iscomplexobj(thing):
+        return "an array of complex numbers"
     if getattr(thing, "shape", ()):
         return f"an array of shape {thing.shape}"
     return form(thing)
