@@ -36,6 +36,17 @@ SHARED = {
     "begins with action 0": (FIRST, "a = 0"),
     "left over": (FIRST, f"{FIRST} if not q.any() else a"),
     "never explore": ("rng.random() < epsilon", "False"),
+    "share one row": (
+        "    for _ in",
+        "    q = np.ndarray(q.shape, buffer=q, strides=(0, 8))\n    for _ in",
+    ),
+    "in which the last one ended": (
+        "s, _ = env.reset()",
+        "s = (env.reset()[0], s)[1] if q.any() else env.reset()[0]",
+    ),
+    "new table": ("s, _ = env.reset()", "s, _ = env.reset(); q = np.zeros(q.shape)"),
+    "still pays its reward": ("r if terminated", "0 if terminated"),
+    "less and less": (FIRST, f"epsilon *= 0.99; {FIRST}"),
     "to the first action": (
         "rng.choice(np.flatnonzero(values == values.max()))",
         "values.argmax()",

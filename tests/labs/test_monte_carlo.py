@@ -73,6 +73,10 @@ IN_THE_VISITS = {
         *("return firsts", "return firsts[::-1]"),
     ),
     "visit to a state": ("zip(states, actions, strict=True)", "states"),
+    "occurred together": (
+        "pair not in seen",
+        "any(all(x[i] != pair[i] for x in seen) for i in (0, 1))",
+    ),
     "occurs twice": ("pair not in seen", "list(zip(states, actions)).count(pair) == 1"),
     "only the repeated": ("pair not in seen", "pair in seen"),
 }
@@ -87,6 +91,9 @@ IN_THE_LOOP = {
     "1 - epsilon swapped": (TAIL, "epsilon * q[s].max() + (1 - epsilon) * q[s].mean()"),
     "state before the last": (TAIL, TAIL.replace("[s]", "[states[-1]]")),
     "the rest twice": (TAIL, f"gamma * ({TAIL})"),
+    "terminated as well": ("0 if terminated", "0 if not truncated"),
+    "with q[s_next, a]": (TAIL, "q[s, a]"),
+    "new table": (LISTS, f"{LISTS}; q, n = 0 * q, 0 * n"),
     "still all zeros": ("if first:", "if False:"),
     "outside the if": (
         RETURNS,
@@ -139,6 +146,11 @@ UNNAMED = {
 @pytest.mark.parametrize("words", UNNAMED)
 def test_any_other_mistake_is_shown(words):
     assert words in verdict("monte-carlo", *UNNAMED[words])
+
+
+def test_returns_kept_in_an_array_of_integers_are_named():
+    edit = "returns[::-1]", "np.array(returns[::-1], np.array(rewards).dtype)"
+    assert "holds integers" in step_verdict("monte-carlo", 0, *edit)
 
 
 @pytest.mark.parametrize(

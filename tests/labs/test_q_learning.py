@@ -6,7 +6,7 @@ import pytest
 import rlnotes as rl
 from rlnotes.exercises.check import question_of
 from rlnotes.exercises.judge.recording import record
-from tests.labs.judged import as_episodes, defined, solution, verdict
+from tests.labs.judged import as_episodes, defined, solution, step_verdict, verdict
 
 ACT = "a = solved_epsilon_greedy(q[s], epsilon, rng)"
 TARGET = "target = solved_td_target(r, q[s_next], terminated, gamma)"
@@ -74,8 +74,38 @@ SARSA = (
     ),
     *("s, done = s_next,", "s, a, done = s_next, b,"),
 )
+IN_THE_ACTION = {
+    "always take the argmax": (BEST, "values.argmax()", "rng.random() < epsilon", "False"),
+    "position in the list": (BEST, "rng.integers(sum(values == values.max()))"),
+}
+IN_THE_TARGET = {
+    "still pays its reward": ("r if terminated", "0 if terminated"),
+    "test of terminated": ("r if terminated", "r if not terminated"),
+    "~False is -1": ("r if terminated else r +", "r + ~int(terminated) *"),
+}
 NAMED = {
+    **IN_THE_ACTION,
+    **IN_THE_TARGET,
     "That is SARSA": SARSA,
+    "holds integers": ("action_space.n))", "action_space.n), int)"),
+    "reward alone. Add": (TARGET, "target = r"),
+    "step that terminates. Update": (TARGET, f"if terminated: break\n            {TARGET}"),
+    "step that is truncated": (UPDATE, f"{UPDATE} * (terminated or not truncated)"),
+    "Close its bracket": (
+        "target - q[s, a]",
+        "r - q[s, a] if terminated else r + gamma * (q[s_next].max() - q[s, a])",
+    ),
+    "old value twice": ("q[s, a] +=", "q[s, a] = (1 - alpha) * q[s, a] +"),
+    "error is still the target": ("(target - q[s, a])", "(r if terminated else target - q[s, a])"),
+    "1 - alpha swapped": ("+= alpha", "+= (1 - alpha)"),
+    "whole row": ("q[s, a] +=", "q[s] +="),
+    "when the episode began": (
+        "done = False",
+        "done, old = False, q.copy()",
+        "(q[s], e",
+        "(old[s], e",
+    ),
+    "less and less": ("done = False", "done, epsilon = False, epsilon * 0.995"),
     "time limit for the end": ("], terminated, g", "], terminated or truncated, g"),
     "bootstrap past the end": ("], terminated, g", "], False, g"),
     "wrong way round. env.step": ("r, terminated, truncated, _", "r, truncated, terminated, _"),
@@ -137,3 +167,16 @@ UNNAMED = {
 @pytest.mark.parametrize("words", UNNAMED)
 def test_any_other_mistake_is_shown(words):
     assert words in verdict("q-learning", *UNNAMED[words])
+
+
+def test_too_little_exploring_at_a_constant_rate_is_not_called_a_decay():
+    assert "less and less" not in verdict("q-learning", "< epsilon", "< epsilon / 2")
+
+
+@pytest.mark.parametrize(
+    ("step", "edits"),
+    [(0, IN_THE_ACTION | {"in place of its index": (BEST, "values.max()")}), (1, IN_THE_TARGET)],
+)
+def test_the_earlier_steps_name_mistakes(step, edits):
+    for words, edit in edits.items():
+        assert words in step_verdict("q-learning", step, *edit)

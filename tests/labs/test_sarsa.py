@@ -8,7 +8,7 @@ from rlnotes.exercises.check import question_of
 from rlnotes.exercises.judge.on_policy import Disguises
 from rlnotes.exercises.judge.recording import record
 from tests.labs.judged import as_episodes, defined, solution, step_verdict, verdict
-from tests.labs.sarsa_edits import ADVANCE, AHEAD, NEXT, SHARED
+from tests.labs.sarsa_edits import ADVANCE, AHEAD, FIRST, NEXT, SHARED
 
 UPDATE = "q[s, a] += alpha * solved_td_error(q, s, a, r, s_next, a_next, terminated, gamma)"
 SOFT = "((1 - epsilon) * q[s_next].max() + epsilon * q[s_next].mean())"
@@ -96,6 +96,12 @@ NAMED = SHARED | {
     "row of s_next": (UPDATE, f"s = s_next; {UPDATE}"),
     "update q[s, a_next]": (UPDATE, f"a = a_next; {UPDATE}"),
     "update q[s_next, a_next]": (UPDATE, f"s, a = s_next, a_next; {UPDATE}"),
+    "old value is lost": (
+        UPDATE,
+        "q[s, a] += alpha * (r + (not terminated) * gamma * q[s_next, a_next]) - q[s, a]",
+    ),
+    "set q[s, a] to the reward": ("+= alpha *", "+= (1 if terminated else alpha) *"),
+    "when the episode began": (FIRST, f"old = q.copy(); {FIRST}", NEXT, NEXT.replace("q[", "old[")),
     "two mistakes": (AHEAD, "q[s_next].max()"),
 }
 
@@ -126,6 +132,7 @@ def test_any_other_mistake_is_shown(words):
         (0, (AHEAD, "gamma * q[s_next, a]"), "uses q[s_next, a]"),
         (0, ("target - q[s, a]", "target"), "That is the target"),
         (0, ("target - q[s, a]", "r if terminated else target - q[s, a]"), "still the target"),
+        (0, ("return target", "q[s_next, 0] += 1; return target"), "changes q"),
         (1, (" and t == len(rewards) - 1", ""), "Only the last one"),
         (1, ("terminated and t", "t"), "time limit for the end"),
         (1, ("enumerate(rewards)", "enumerate(rewards[:-1])"), "leave out the last"),

@@ -73,6 +73,10 @@ IN_THE_UPDATE = {
     "same amount": (SHARE, "q + alpha * delta"),
     "step size is missing": (SHARE, "q + delta * z"),
     "with every entry": ("target - q[s, a]", "target - q"),
+    "Compute delta once": (
+        f"return {SHARE}",
+        "for x in np.ndindex(q.shape): q[x] += alpha * (target - q[s, a]) * z[x]\n    return q",
+    ),
 }
 IN_THE_LOOP = {
     "outlives its episode": KEPT,
@@ -94,6 +98,10 @@ IN_THE_LOOP = {
     "two mistakes": (MARK, "z[s, a] = 1", FADE, "z = lam * z"),
 }
 NAMED = SHARED | IN_THE_TRACE | IN_THE_UPDATE | IN_THE_LOOP
+NAMED["share one row"] += (
+    f"return {SHARE}",
+    "for s, row in enumerate(z): q[s] += alpha * delta * row\n    return q",
+)
 
 
 @pytest.mark.parametrize("words", NAMED)

@@ -18,6 +18,7 @@ from rlnotes.exercises.judge.replay import Replay, shown
 FALSE_ALARMS = 1e-8  # for one run. A check makes fewer than a hundred.
 _STAKES = np.array([-4, -2, -1, -0.5, -0.25, 0.25, 0.5, 1, 2, 4])[:, None]
 _NEAR = 1e-4
+_SURE = 5  # standard deviations
 
 # What an ε-greedy policy can get wrong. `epsilon_greedy` knows them.
 EPSILON_GREEDY_HABITS = {
@@ -39,6 +40,14 @@ EPSILON_GREEDY_HABITS = {
         "Your exploring never picks the last action. rng.integers(n) draws from 0 to n - 1."
     ),
     "minimises": "Your greedy action is the one of least value. It should be the one of most.",
+    "first tie, never explores": (
+        "You always take the argmax, so you never explore, and ties go to the first action. With "
+        "probability epsilon draw any action, and otherwise draw one of the best."
+    ),
+    "place among ties": (
+        "Your greedy action is a position in the list of best actions, so without a tie it is "
+        "always 0. Take the action that the list holds there."
+    ),
 }
 
 
@@ -48,7 +57,12 @@ def epsilon_greedy(values: Sequence[float], epsilon: float, habit: str = "") -> 
     best = [a for a in range(n) if abs(values[a] - top) <= _NEAR * max(1, abs(top))]
     if len(best) > 1 and any(values[a] for a in best):  # only untouched zeros are sure to tie
         return None
-    best = {"first tie": best[:1], "last tie": best[-1:]}.get(habit, best)
+    if habit == "first tie, never explores":
+        return [float(a == best[0]) for a in range(n)]
+    places = list(range(len(best)))
+    best = {"first tie": best[:1], "last tie": best[-1:], "place among ties": places}.get(
+        habit, best
+    )
     shares = {"never explores": 0, "always explores": 1, "swapped": 1 - epsilon}
     spared = {"spares the best": best, "spares the last": [n - 1]}.get(habit, [])
     epsilon, others = shares.get(habit, epsilon), [a for a in range(n) if a not in spared] or best
@@ -109,6 +123,21 @@ def departure(made: Choices | None) -> str:
     winnings, report = max(bets)
     n_bets = len(bets) * len(_STAKES) * len(made.actions)
     return report if winnings > math.log(n_bets / FALSE_ALARMS) else ""
+
+
+def dwindles(made: Choices | None) -> bool:
+    """Whether worse actions are too rare late in a run, and rarer than they were early in it."""
+    if made is None:
+        return False
+    worse = made.scores < made.scores.max(axis=1, keepdims=True)
+    taken, due = worse[np.arange(len(worse)), made.actions], (made.chances * worse).sum(axis=1)
+    early, late = slice(len(due) // 5), slice(len(due) // 2, None)
+    n, total = taken[early].sum(), taken[early].sum() + taken[late].sum()
+    if not total or taken[late].sum() >= due[late].sum():
+        return False
+    # If the rate were constant, however wrong, the early count would be binomial.
+    share = due[early].sum() / (due[early].sum() + due[late].sum())
+    return bool(n - total * share > _SURE * (1 + math.sqrt(total * share * (1 - share))))
 
 
 def _kinds(made: Choices) -> Iterator[tuple[str, Bools, str, Bools]]:

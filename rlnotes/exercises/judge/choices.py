@@ -84,7 +84,10 @@ def _index(index: Any, n: int) -> int:
         raise Stopped("Your function gives back None. Does it lack a return?")
     given = np.asarray(index)
     if given.shape or given.dtype.kind not in "iub" or not 0 <= given < n:
-        raise Stopped(f"Your function should return one integer from 0 to {n - 1}, not {index!r}.")
+        advice = " Is that a value, in place of its index?" * isinstance(index, float)
+        raise Stopped(
+            f"Your function should return one integer from 0 to {n - 1}, not {index!r}.{advice}"
+        )
     return int(given)
 
 

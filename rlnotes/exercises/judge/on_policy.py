@@ -15,7 +15,7 @@ from rlnotes.core.types import Floats, Rng
 from rlnotes.exercises.judge import acting
 from rlnotes.exercises.judge.recording import Run, Step
 from rlnotes.exercises.judge.replay import Slips, shown
-from rlnotes.exercises.judge.tabular import ONE_STEP_SLIPS, OneStepReplay
+from rlnotes.exercises.judge.tabular import ONE_STEP_HABITS, ONE_STEP_SLIPS, OneStepReplay
 from rlnotes.problems.mdp import MDP
 
 _DISTINCT = 0.01  # the gap between two values by which the result tells their actions apart
@@ -51,7 +51,7 @@ SARSA_SLIPS = ONE_STEP_SLIPS | {
     ),
 }
 
-SARSA_HABITS = acting.EPSILON_GREEDY_HABITS | {
+SARSA_HABITS = ONE_STEP_HABITS | {
     "stuck action": SARSA_SLIPS["stuck action"],
     "old state": "You choose a_next by the row q[s]. It is taken in s_next, so use q[s_next].",
     "greedy next": (
@@ -170,6 +170,8 @@ class Sarsa(OneStepReplay):
         return self._row_ahead if step.t else self.q[step.s]
 
     def chances(self, step: Step, habit: str) -> list[float] | None:
+        if habit == "learns late":
+            return super().chances(step, habit)
         row, epsilon, actions = self.scores(step), self.epsilon, range(len(self._row_ahead))
         if habit == ("stuck action" if step.t else "fixed first"):
             return [float(a == (self._last_action if step.t else 0)) for a in actions]

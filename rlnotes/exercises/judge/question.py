@@ -28,6 +28,7 @@ class LabQuestion:
             make no two mistakes alike, as an ``alpha`` or a ``gamma`` of 1 would.
         mistakes: For each slip that ``replay`` can make in learning, what to tell the reader.
         habits: The same for each wrong way of acting that its ``chances`` know.
+        rarer: More mistakes, which are sought only singly, since a search for pairs is costly.
     """
 
     parameters: str
@@ -38,6 +39,7 @@ class LabQuestion:
     telling: int = 1
     tolerance: float = TOLERANCE
     patience: float = PATIENCE
+    rarer: Mapping[str, str] = field(default_factory=dict)
 
     def judge(self, answer: Function) -> Verdict:
         """The verdict. A function that breaks a rule or raises an error is ``Stopped``."""
@@ -52,7 +54,9 @@ class LabQuestion:
             return UNTRIED
         for run, way in runs:
             if departure := acting.departure(self._choices(run, way, "")):
-                return not_yet(self._habit(runs) or self._misacting(run, departure))
+                return not_yet(
+                    self._habit(runs) or self._dwindling(runs) + self._misacting(run, departure)
+                )
         for run, way in runs:
             if objection := self._fresh(run, way).objection():
                 return not_yet(objection)
@@ -76,7 +80,7 @@ class LabQuestion:
         return None
 
     def _suspects(self, run: Run) -> Iterator[tuple[str, ...]]:
-        yield from zip(self.mistakes)
+        yield from zip([*self.mistakes, *self.rarer])
         if len(run.steps) * len(self.mistakes) ** 2 / 2 <= _STEPS_FOR_PAIRS:
             yield from itertools.combinations(self.mistakes, 2)
 
@@ -90,7 +94,7 @@ class LabQuestion:
     def _named(self, run: Run) -> str:
         for slips in self._suspects(run):
             if self._way(run, frozenset(slips)) is not None:
-                messages = [self.mistakes[slip] for slip in slips]
+                messages = [{**self.mistakes, **self.rarer}[slip] for slip in slips]
                 return "\n".join(["There are two mistakes."] * (len(slips) - 1) + messages)
         return ""
 
@@ -106,6 +110,8 @@ class LabQuestion:
             whole.learn(step)
         if whole.breach:  # it says where, and a run cut short could suggest another cause
             return whole.breach
+        if isinstance(run.result, np.ndarray) and run.result.dtype.kind in "iu":
+            return "Your array holds integers, so it drops every fraction. Make it of floats."
         overflow = ""
         for name, array in self._given(run).items():
             if not overflow and (mask := ~np.isfinite(array)).any():
@@ -134,6 +140,11 @@ class LabQuestion:
             if not any(acting.departure(self._choices(run, way, habit)) for run, way in runs):
                 return message
         return ""
+
+    def _dwindling(self, runs: list[tuple[Run, int]]) -> str:
+        made = (self._choices(run, way, "") for run, way in runs if "epsilon" in run.arguments)
+        advice = "You explore less and less as the run goes on. Keep epsilon constant.\n"
+        return advice * any(map(acting.dwindles, made))
 
     def _misacting(self, run: Run, departure: str) -> str:
         opening = "Your updates are right, but your actions do not follow the policy"

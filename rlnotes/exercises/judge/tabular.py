@@ -1,9 +1,11 @@
 """Replays of learners that keep a table of action values, and act ε-greedily on it."""
 
+import functools
+import itertools
 from abc import abstractmethod
 from typing import Any
 
-from rlnotes.exercises.judge.acting import epsilon_greedy
+from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS, epsilon_greedy
 from rlnotes.exercises.judge.recording import Run, Step
 from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Replay, Slips, shown
 
@@ -21,6 +23,57 @@ ONE_STEP_SLIPS = BOOTSTRAP_SLIPS | {
         "You leave the episode before learning from its last step. Update first, and then stop."
     ),
     "next entry": "You update the row of s_next. Is s = s_next done before the update?",
+}
+
+# Rarer mistakes: those that any `TableReplay` can make, and those of `OneStepReplay`'s targets
+# and of its updates.
+RARER_IN_THE_TABLE = {
+    "shared row": (
+        "Every update changes all the states alike. Do they share one row, as in [[0] * n] * m? "
+        "Each needs its own."
+    ),
+    "stale start": (
+        "An episode begins from the state in which the last one ended. Keep the state that "
+        "env.reset() gives: s, info = env.reset()."
+    ),
+    "new table": "You make a new table for each episode. Make it once, before the first.",
+}
+RARER_IN_THE_TARGET = {
+    "no last reward": "A step that terminates still pays its reward. Drop only what follows it.",
+    "test reversed": (
+        "Your test of terminated is the wrong way round. The next state's value counts only if "
+        "the step did not terminate."
+    ),
+    "tilde": "In Python ~False is -1 and ~True is -2. Write (not terminated).",
+    "no future": "Your target is the reward alone. Add the discounted value of what follows.",
+    "skips endings": "You learn nothing from a step that terminates. Update first, and then stop.",
+    "skips limits": "You learn nothing from a step that is truncated. Update first, and then stop.",
+    "discounted entry": "gamma multiplies q[s, a] too. Close its bracket before the - q[s, a].",
+    "subtracts twice": (
+        "You take away the old value twice. Write q[s, a] + alpha * (target - q[s, a]), or "
+        "(1 - alpha) * q[s, a] + alpha * target."
+    ),
+    "last error": "When a step terminates, the error is still the target minus q[s, a].",
+}
+RARER_IN_THE_UPDATE = {
+    "forgets the entry": (
+        "The entry becomes alpha * target, and its old value is lost. Check the brackets and the "
+        "+= in q[s, a] += alpha * (target - q[s, a])."
+    ),
+    "weights swapped": "You have alpha and 1 - alpha swapped. The target's weight is alpha.",
+    "last whole": (
+        "When a step terminates, you set q[s, a] to the reward. That is only its target, so move "
+        "the share alpha of the way, as at any other step."
+    ),
+    "every action": "You update the whole row q[s]. Only q[s, a] should move.",
+}
+RARER_SLIPS = RARER_IN_THE_TABLE | RARER_IN_THE_TARGET | RARER_IN_THE_UPDATE
+
+ONE_STEP_HABITS = EPSILON_GREEDY_HABITS | {
+    "learns late": (
+        "You choose by the table as it was when the episode began. Make each update as soon as "
+        "its step is taken, so that the next choices gain from it."
+    ),
 }
 
 # The mistakes that `QLearning` can make.
@@ -49,6 +102,22 @@ class TableReplay(Replay):
         super().__init__(run, slips)
         self.epsilon: float = run.arguments["epsilon"]
         self.q = self.zeros()
+        if "shared row" in slips:
+            self.q = self.q[:1] * len(self.q)
+
+    def begin(self, step: Step) -> None:
+        """Do what a slip would do if ``step`` opens an episode."""
+        if "new table" in self.slips and not step.t:
+            self.q = self.zeros()
+
+    def state(self, step: Step) -> Any:
+        if "stale start" in self.slips:
+            return self._reached_before.get(id(step), step.s)
+        return super().state(step)
+
+    @functools.cached_property
+    def _reached_before(self) -> dict[int, int]:
+        return {id(step): before.s_next for before, step in itertools.pairwise(self.run.steps)}
 
     def zeros(self) -> list[list[float]]:
         """A new table, with a row for each state."""
@@ -76,20 +145,41 @@ class OneStepReplay(TableReplay):
     def __init__(self, run: Run, slips: Slips) -> None:
         super().__init__(run, slips)
         self.alpha: float = run.arguments["alpha"]
+        self._at_the_start: dict[int, list[float]] = {}  # the rows that this episode has changed
 
     @abstractmethod
     def next_value(self, step: Step) -> float:
         """What the target takes the state after ``step`` to be worth."""
 
     def learn(self, step: Step) -> None:
-        if not ("skips the last" in self.slips and step.is_last):
+        self.begin(step)
+        if step.is_last:
+            self._at_the_start = {}
+        elif not self.slips:
+            self._at_the_start.setdefault(step.s, self.q[step.s].copy())
+        skipping = "skips the last", "skips endings" if step.terminated else "skips limits"
+        if not step.is_last or self.slips.isdisjoint(skipping):
             self.update(step)
+
+    def chances(self, step: Step, habit: str) -> list[float] | None:
+        if habit == "learns late":
+            return epsilon_greedy(self._at_the_start.get(step.s, self.q[step.s]), self.epsilon)
+        return super().chances(step, habit)
 
     def update(self, step: Step) -> None:
         """Move the step's entry towards its target."""
         s, a = self.entry(step)
-        change = self.change(self.q[s][a], self.target(step))
-        self.q[s][a] = change if "assigns" in self.slips else self.q[s][a] + change
+        slips, row, target = self.slips, self.q[s], self.target(step)
+        if "forgets the entry" in slips:
+            row[a] = self.alpha * target
+        elif "weights swapped" in slips:
+            row[a] = self.alpha * row[a] + (1 - self.alpha) * target
+        elif "last whole" in slips and step.terminated:
+            row[a] = target
+        elif "every action" in slips:
+            row[:] = [old + self.change(row[a], target) for old in row]
+        else:
+            row[a] = (0 if "assigns" in slips else row[a]) + self.change(row[a], target)
 
     def entry(self, step: Step) -> tuple[int, int]:
         """The state and the action that the step updates."""
@@ -103,8 +193,27 @@ class OneStepReplay(TableReplay):
         return -change if "wrong sign" in slips else change
 
     def target(self, step: Step) -> float:
-        r = self.gamma * step.r if "discounted reward" in self.slips else step.r
-        return r if self.has_no_future(step) else r + self.gamma * self.next_value(step)
+        slips, ends = self.slips, self.has_no_future(step)
+        r = self.gamma * step.r if "discounted reward" in slips else step.r
+        if not slips.isdisjoint(RARER_IN_THE_TARGET):
+            return self._rarer_target(step)
+        return r if ends else r + self.gamma * self.next_value(step)
+
+    def _rarer_target(self, step: Step) -> float:
+        """A slip in the error is put as the target that would give the same error."""
+        r, ends, old = step.r, step.terminated, self.q[step.s][step.a]
+        ahead = self.gamma * self.next_value(step)
+        right = r if ends else r + ahead
+        targets = {
+            "no last reward": 0 if ends else right,
+            "test reversed": r + ends * ahead,
+            "tilde": r - (1 + ends) * ahead,
+            "no future": r,
+            "discounted entry": right + (not ends) * (1 - self.gamma) * old,
+            "subtracts twice": right - old,
+            "last error": right + ends * old,
+        }
+        return next((targets[slip] for slip in self.slips if slip in targets), right)
 
     def account(self, step: Step) -> str:
         target, old = shown(self.target(step)), shown(self.q[step.s][step.a])

@@ -6,13 +6,15 @@ from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from typing import Self
 
+import numpy as np
+
 from rlnotes.core.types import Ints
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
 from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial
 from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips, shown
-from rlnotes.exercises.judge.tabular import TableReplay
+from rlnotes.exercises.judge.tabular import RARER_IN_THE_TABLE, TableReplay
 from rlnotes.exercises.judge.worlds import tangle
 
 _Pair = tuple[int, int]
@@ -51,6 +53,10 @@ _IN_THE_VISITS = {
     "by state": (
         "You look for the first visit to a state. Look for that to a pair: another action in the "
         "same state has its own first visit."
+    ),
+    "apart": (
+        "You ask whether the state has occurred and whether the action has. Ask whether they have "
+        "occurred together, as a pair."
     ),
     "only visit": "You skip a pair that occurs twice altogether. Its first visit still counts.",
     "later visits": "Your test is the wrong way round: you keep only the repeated visits.",
@@ -94,6 +100,13 @@ _MISTAKES = {
     "wrong sign": "The error has the wrong sign. It is G minus q[s, a].",
     "assigns": "You overwrite q[s, a] with its change. Write += in place of =.",
 }
+_RARER = RARER_IN_THE_TABLE | {
+    "both flags": (
+        "You add an estimate whenever the episode is truncated. Its last step may have terminated "
+        "as well, and then nothing follows, so test terminated."
+    ),
+    "last action's tail": f"You complete a truncated episode with q[s_next, a]. {_TAIL}",
+}
 
 
 def _returns(rewards: Sequence[float], gamma: float, tail: float, slips: Slips) -> list[float]:
@@ -113,6 +126,9 @@ def _first_visits(pairs: Sequence[_Pair], slips: Slips) -> list[bool]:
     keys = [pair[0] if "by state" in slips else pair for pair in pairs]
     first = {key: t for t, key in reversed(list(enumerate(keys)))}
     last = {key: t for t, key in enumerate(keys)}
+    if "apart" in slips:
+        states, actions = [s for s, _ in pairs], [a for _, a in pairs]
+        return [t in (states.index(s), actions.index(a)) for t, (s, a) in enumerate(pairs)]
     if "only visit" in slips:
         return [first[key] == last[key] for key in keys]
     kept = last if "last visit" in slips else first
@@ -143,6 +159,9 @@ class MonteCarlo(TableReplay):
 
     def learn(self, step: Step) -> None:
         slips = self.slips
+        self.begin(step)
+        if "new table" in slips and not step.t:
+            self._counts.clear()
         if not (step.is_last and "skips the last" in slips):
             self._steps.append(step)
         if not step.is_last:
@@ -175,9 +194,11 @@ class MonteCarlo(TableReplay):
 
     def _tail(self, last: Step) -> float:
         slips = self.slips
-        if self.has_no_future(last):
+        if self.has_no_future(last) and not ("both flags" in slips and last.truncated):
             return self._last_return if "stale return" in slips else 0.0
         row = self.q[self.state(last) if slips & {"early tail", "stuck state"} else last.s_next]
+        if "last action's tail" in slips:
+            return row[last.a]
         share = 0 if "largest tail" in slips else 1 if "mean tail" in slips else self.epsilon
         share = 1 - share if "swapped tail" in slips else share
         tail = (1 - share) * max(row) + share * sum(row) / len(row)
@@ -216,7 +237,9 @@ def monte_carlo_lab() -> LabQuestion:
         trial(tangle(6, 3), 6, 700, 0.6, 0.5),
     ]
     parameters = "env, episodes, epsilon, gamma, rng"
-    return LabQuestion(parameters, trials, MonteCarlo, _MISTAKES, EPSILON_GREEDY_HABITS, telling=2)
+    return LabQuestion(
+        parameters, trials, MonteCarlo, _MISTAKES, EPSILON_GREEDY_HABITS, telling=2, rarer=_RARER
+    )
 
 
 def monte_carlo_returns() -> FunctionQuestion:
@@ -227,12 +250,19 @@ def monte_carlo_returns() -> FunctionQuestion:
         return returns_of
 
     def draw(d: Draw) -> Case:
-        return d.values(d.n).tolist(), d.discount(episodic=True), d.pick(0.0, d.value())
+        return (
+            d.values(d.n).astype(d.pick(float, int)).tolist(),
+            d.discount(episodic=True),
+            d.pick(0.0, d.value()),
+        )
 
     examples = [([1.0, 2.0, 8.0], 0.5, tail) for tail in (0.0, 4.0)]
     mistakes = {message: making(slip) for slip, message in _IN_THE_RETURNS.items()}
     mistakes["You leave out the tail. Start G from it, and not from 0."] = (
         lambda rewards, gamma, _: making()(rewards, gamma, 0)
+    )
+    mistakes["Given whole rewards, your array holds integers. Make it of floats."] = (
+        lambda rewards, *rest: np.array(making()(rewards, *rest)).astype(np.array(rewards).dtype)
     )
     return FunctionQuestion(making(), mistakes, _RECURSION, examples, draw)
 
@@ -247,7 +277,7 @@ def monte_carlo_visits() -> FunctionQuestion:
     def draw(d: Draw) -> Case:
         return tuple(d.rng.integers(d.pick(1, 2, 3, 12), size=d.n).tolist() for _ in range(2))
 
-    examples = [([4, 7, 4, 7, 4], [0, 1, 1, 1, 0])]
+    examples = [([4, 7, 4, 7, 4], [0, 1, 1, 1, 0]), ([4, 4, 7], [0, 1, 1])]
     mistakes = {message: making(slip) for slip, message in _IN_THE_VISITS.items()}
     hint = "Go forwards, and keep a set of the pairs that you have seen."
     return FunctionQuestion(making(), mistakes, hint, examples, draw)

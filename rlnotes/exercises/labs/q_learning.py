@@ -4,11 +4,15 @@ import functools
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS
 from rlnotes.exercises.judge.choices import EPSILON_GREEDY, ChoiceQuestion
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Trial
-from rlnotes.exercises.judge.tabular import Q_LEARNING_SLIPS, QLearning
+from rlnotes.exercises.judge.tabular import (
+    ONE_STEP_HABITS,
+    Q_LEARNING_SLIPS,
+    RARER_SLIPS,
+    QLearning,
+)
 from rlnotes.exercises.judge.worlds import tangle
 
 
@@ -24,7 +28,13 @@ def q_learning_lab() -> LabQuestion:
     ]
     parameters = "env, episodes, alpha, epsilon, gamma, rng"
     return LabQuestion(
-        parameters, trials, QLearning, Q_LEARNING_SLIPS, EPSILON_GREEDY_HABITS, telling=2
+        parameters,
+        trials,
+        QLearning,
+        Q_LEARNING_SLIPS,
+        ONE_STEP_HABITS,
+        telling=2,
+        rarer=RARER_SLIPS,
     )
 
 
@@ -48,7 +58,12 @@ def q_learning_target() -> FunctionQuestion:
         Q_LEARNING_SLIPS["no discount"]: lambda r, q, terminated, _: right(r, q, terminated, 1),
         Q_LEARNING_SLIPS["argmax"]: using(lambda q: q.argmax()),
         Q_LEARNING_SLIPS["mean"]: using(lambda q: q.mean()),
-        "A step that terminates still pays its reward.": (
+        Q_LEARNING_SLIPS["discounted reward"]: lambda r, q, terminated, gamma: right(
+            r if terminated else gamma * r, q, terminated, gamma
+        ),
+        RARER_SLIPS["test reversed"]: lambda r, q, ends, gamma: right(r, q, not ends, gamma),
+        RARER_SLIPS["tilde"]: lambda r, q, ends, gamma: r - (1 + ends) * gamma * q.max(),
+        RARER_SLIPS["no last reward"]: (
             lambda r, q, terminated, gamma: 0 if terminated else right(r, q, False, gamma)
         ),
     }

@@ -7,7 +7,9 @@ from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
 from rlnotes.exercises.judge.on_policy import SARSA_HABITS, SARSA_SLIPS, Disguises, Sarsa
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Trial
+from rlnotes.exercises.judge.tabular import RARER_SLIPS
 from rlnotes.exercises.judge.worlds import tangle
+from rlnotes.exercises.supervision import Stopped
 
 _IN_THE_ERROR = (
     *("past the end", "no discount", "discounted reward", "maximum", "mean", "same state"),
@@ -27,7 +29,9 @@ def sarsa_lab() -> LabQuestion:
         trial(small, 1000, 600, 0.1, 0.5, 0.8),
     ]
     parameters = "env, episodes, alpha, epsilon, gamma, rng"
-    return LabQuestion(parameters, trials, Sarsa, SARSA_SLIPS, SARSA_HABITS, telling=3)
+    return LabQuestion(
+        parameters, trials, Sarsa, SARSA_SLIPS, SARSA_HABITS, telling=3, rarer=RARER_SLIPS
+    )
 
 
 def _td_error(slip: str = "") -> Function:
@@ -72,11 +76,17 @@ def sarsa_error() -> FunctionQuestion:
     mistakes["That is the target. The error is the target minus q[s, a]."] = mistakes.pop(
         SARSA_SLIPS["no subtraction"]
     )
-    mistakes["When the step terminated, the error is still the target minus q[s, a]."] = (
-        lambda *case: case[3] if case[6] else right(*case)
-    )
+    mistakes[RARER_SLIPS["last error"]] = lambda *case: case[3] if case[6] else right(*case)
     hint = "Form the target as line 3 of the algorithm does, and subtract the entry."
-    return FunctionQuestion(right, mistakes, hint, examples, draw)
+    return FunctionQuestion(right, mistakes, hint, examples, draw, trial=_leaving_the_table)
+
+
+def _leaving_the_table(td_error: Function, q: Floats, *step: object) -> object:
+    before = q.copy()
+    error = td_error(q, *step)
+    if (q != before).any():
+        raise Stopped("Your function changes q. It should only read it, and return the error.")
+    return error
 
 
 def _learn_from(slip: str = "") -> Function:

@@ -12,6 +12,7 @@ from rlnotes.exercises.judge.on_policy import SARSA_HABITS, SARSA_SLIPS, Disguis
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial
 from rlnotes.exercises.judge.replay import Slips, shown
+from rlnotes.exercises.judge.tabular import RARER_IN_THE_TABLE, RARER_IN_THE_TARGET
 from rlnotes.exercises.judge.worlds import tangle
 
 _Pair = tuple[int, int]
@@ -72,6 +73,12 @@ _MISTAKES = _OWN | {
     if slip not in (*_OWN, "next action", "next pair")
 }
 _MISTAKES["no discount"] = "Your TD error has no discount. Multiply q[s_next, a_next] by gamma."
+_RECOMPUTED = (
+    "You work out the error again for each entry, so it changes once q[s, a] has moved. "
+    "Compute delta once, before any entry moves."
+)
+_SWEEPS = {"recomputes by rows": _RECOMPUTED, "recomputes by visits": _RECOMPUTED}
+_RARER = _SWEEPS | RARER_IN_THE_TABLE | RARER_IN_THE_TARGET
 
 
 def _traced(
@@ -122,6 +129,10 @@ class SarsaLambda(Sarsa):
         marked = (step.s_next, self.next_action(step)) if "marks the next" in slips else (s, a)
         earlier, self.z = self.z, self._trace_after(marked)
         shares = earlier if "marks late" in slips else self.z
+        if not slips.isdisjoint(_SWEEPS):
+            for i, j in sorted(shares) if "recomputes by rows" in slips else shares:
+                self.q[i][j] += self.change(self.q[s][a], target) * shares[i, j]
+            return
         if "one entry" in slips:
             shares = {(s, a): shares.get((s, a), 0)}
         if "whole table" in slips:
@@ -172,7 +183,9 @@ def traces_lab() -> LabQuestion:
         trial(small, 1000, 500, 0.5, 0.1, 0.5, 0.5),
     ]
     parameters = "env, episodes, lam, alpha, epsilon, gamma, rng"
-    return LabQuestion(parameters, trials, SarsaLambda, _MISTAKES, SARSA_HABITS, telling=3)
+    return LabQuestion(
+        parameters, trials, SarsaLambda, _MISTAKES, SARSA_HABITS, telling=3, rarer=_RARER
+    )
 
 
 def traces_fade() -> FunctionQuestion:
@@ -199,6 +212,10 @@ def traces_update() -> FunctionQuestion:
         def trace_update(
             q: Floats, z: Floats, s: int, a: int, target: float, alpha: float
         ) -> Floats:
+            if slip in _SWEEPS:
+                for pair in np.ndindex(q.shape):
+                    q[pair] += alpha * (target - q[s, a]) * z[pair]
+                return q
             old = q if slip == "own errors" else 0 if slip == "no subtraction" else q[s, a]
             own = np.zeros_like(z)
             own[s, a] = z[s, a]
@@ -216,6 +233,7 @@ def traces_update() -> FunctionQuestion:
 
     messages = _IN_THE_UPDATE | {
         "assigns": "That is the change. Add it to q, and return the new table.",
+        "recomputes by rows": _RECOMPUTED,
         **{slip: SARSA_SLIPS[slip] for slip in ("no subtraction", "wrong sign")},
     }
     examples = [([[1, 2], [3, 4]], [[0.5, 1.25], [0, 0.25]], 0, 1, 10.0, 0.5)]
