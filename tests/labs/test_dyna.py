@@ -5,9 +5,9 @@ import pytest
 
 import rlnotes as rl
 from rlnotes.exercises.check import question_of
-from rlnotes.exercises.judge.dyna_replay import DYNA_SLIPS, UPDATE_SLIPS
+from rlnotes.exercises.judge.dyna_replay import DYNA_HABITS, DYNA_SLIPS, UPDATE_SLIPS
 from rlnotes.exercises.judge.recording import record
-from tests.labs.judged import as_episodes, defined, solution, step_verdict, verdict
+from tests.labs.judged import as_episodes, defined, edited, solution, step_verdict, verdict
 
 WITH_LISTS = """
 import random
@@ -79,6 +79,8 @@ IN_UPDATE = {
     "no discount": ("gamma * q", "q"),
     "same state": ("q[s_next].max()", "q[s].max()"),
     "same action": ("q[s_next].max()", "q[s_next, a]"),
+    "whole table": ("q[s_next].max()", "q.max()"),
+    "wrong sign": ("target - q[s, a]", "q[s, a] - target"),
     "argmax": ("q[s_next].max()", "q[s_next].argmax()"),
     "no step size": ("alpha * (", "("),
     "no subtraction": ("(target - q[s, a])", "target"),
@@ -102,8 +104,36 @@ def borrowing(names):
     return imagining(**{name: name for name in names.split(", ")})
 
 
+def on_one_side(side, slip):
+    """Give the real step, or planning, a faulty update of its own."""
+    source = solution("dyna")
+    update = source[source.index("def solved_update") : source.index("def solved_remember")]
+    faulty = edited(update, "solved_update", "faulty", *IN_UPDATE[slip])
+    call, last = REAL if side == "real" else IMAGINED, "def solved_dyna_q"
+    return call, call.replace("solved_update", "faulty"), last, faulty + last
+
+
+SOFT_VALUE = "(0.6 * q[s_next].max() + 0.4 * q[s_next].mean())"  # for the first trial's epsilon
+TARGET = "r + gamma * (not terminated) * q[s_next].max()"
+OLD_TARGET = TARGET.replace("q[", "old[")
 SLIPS = {
     **IN_UPDATE,
+    **{
+        f"{side}: {slip}": on_one_side(side, slip)
+        for side in ("planning", "real")
+        for slip in UPDATE_SLIPS
+    },
+    "discounted reward": ("target =", "r *= gamma; target ="),
+    "expected sarsa": ("q[s_next].max()", SOFT_VALUE),
+    "minimum": ("q[s_next].max()", "q[s_next].min()"),
+    "mean": ("q[s_next].max()", "q[s_next].mean()"),
+    "whole rewards": (STORE, "model[s, a] = s_next, int(r), terminated"),
+    "stored target": (REMEMBER, "\n", REAL, f"model[s, a] = 0, {TARGET}, True; {REAL}"),
+    "frozen targets": (
+        *("pairs = list(model)", "pairs, old = list(model), q.copy()"),
+        IMAGINED,
+        f"s_next, r, terminated = model[s, a]; q[s, a] += alpha * ({OLD_TARGET} - q[s, a])",
+    ),
     **{slip: borrowing(slip[5:]) for slip in DYNA_SLIPS if slip.startswith("real ")},
     "limit as end": (REAL, f"terminated |= truncated; {REAL}"),
     "flags swapped": ("r, terminated, truncated, _", "r, truncated, terminated, _"),
@@ -112,18 +142,16 @@ SLIPS = {
     "skips the last": (REAL, f"if terminated or truncated: break\n{NEXT}{REAL}"),
     "planning: past the end": (STORE, "model[s, a] = s_next, r, False"),
     "planning: limit as end": (STORE, f"{STORE} or truncated"),
-    "planning: no discount": (PLAN, PLAN.replace("gamma", "1")),
-    "planning: no step size": (PLAN, PLAN.replace("alpha", "1")),
     "real: past the end": (REAL, REAL.replace("terminated", "False")),
     "real: limit as end": (REAL, REAL.replace("terminated", "terminated or truncated")),
-    "real: no discount": (REAL, REAL.replace("gamma", "1")),
     "keeps the first": (STORE, "model.setdefault((s, a), (s_next, r, terminated))"),
     "remembers late": (REMEMBER, "\n", PLAN, f"model and {PLAN}{NEXT}{REMEMBER}"),
     "forgets": ("done = False", "done, model = False, {}"),
+    "clears the table": ("done = False", "done, q = False, np.zeros_like(q)"),
+    "settings swapped": (PLAN, PLAN.replace("alpha, gamma", "gamma, alpha")),
     "omits endings": (REMEMBER, f"terminated or {REMEMBER}"),
     "omits last steps": (REMEMBER, f"terminated or truncated or {REMEMBER}"),
     "files under next": (REMEMBER, f"s = s_next; {REMEMBER}"),
-    "stays put": (STORE, "model[s, a] = s, r, terminated"),
     "no real update": (REAL, "pass"),
     "plans first": (REAL, "pass", MOVE, f"{REAL}; {MOVE}"),
     "no planning update": (PLAN, PLAN.replace("(q,", "(q.copy(),")),
@@ -137,21 +165,44 @@ SLIPS = {
 }
 
 
-@pytest.mark.parametrize("slip", SLIPS)
+@pytest.mark.parametrize("slip", DYNA_SLIPS)
 def test_a_classic_mistake_is_named(slip):
     assert verdict("dyna", *SLIPS[slip]) == f"Not yet. {DYNA_SLIPS[slip]}"
 
 
+CHOOSE = "epsilon_greedy(q[s], epsilon, rng)"
+
+
+@pytest.mark.parametrize(("habit", "line"), [("before planning", PLAN), ("before learning", REAL)])
+def test_an_action_chosen_too_soon_is_named(habit, line):
+    edits = f"a = {CHOOSE}", "a = chosen", "done = False", f"done, chosen = False, {CHOOSE}"
+    early = f"chosen = {CHOOSE.replace('[s]', '[s_next]')}; {line}"
+    assert verdict("dyna", *edits, line, early) == f"Not yet. {DYNA_HABITS[habit]}"
+
+
 OTHERS = {
+    "Check that the model stores s_next": (STORE, "model[s, a] = s, r, terminated"),
     "never calls pick": ("pick(pairs)", "pairs[-1]"),
     "after the last step": (PLAN, f"terminated or truncated or {PLAN}"),
     "only when an episode is over": (PLAN, f"(terminated or truncated) and {PLAN}"),
-    "calls pick 2 times": ("range(n)", "range(1, n)"),
-    "calls pick 1 time": (PLAN, PLAN.replace(" n,", " max(n, 1) if n < 2 else 1,")),
+    "one planning update too few": ("range(n)", "range(1, n)"),
+    "one planning update too many": ("range(n)", "range(n + 1)"),
+    "calls pick 6 times": ("range(n)", "range(2 * n)"),
+    "latest action of each state": (
+        STORE,
+        f"[model.pop(pair) for pair in [*model] if pair[0] == s]; {STORE}",
+    ),
+    "only one pair for each real step": (PLAN, PLAN.replace(" n,", " max(n, 1) if n < 2 else 1,")),
     "gives pick a dict": ("list(model)", "model"),
     "must be a pair": ("list(model)", "list(model.items())"),
     "an empty list": (REMEMBER, "\n", PLAN, f"{PLAN}{NEXT}{REMEMBER}"),
     "never tried": ("list(model)", "list(np.ndindex(q.shape))", "model[s, a], a", "(0, 0, 0), a"),
+    "with an empty model": (
+        "    model = {}\n",
+        "",
+        "def solved_plan",
+        "model = {}\ndef solved_plan",
+    ),
     "lacks": ("list(model)", "list(model)[-5:]"),
     "more than once": ("list(model)", "list(model) * 2"),
     "overwrite the real terminated": inline(
@@ -181,13 +232,20 @@ def test_the_update_step_names_its_mistakes(slip):
     assert DYNA_SLIPS[slip] in step_verdict("dyna", 0, *IN_UPDATE[slip])
 
 
+@pytest.mark.parametrize("slip", UPDATE_SLIPS)
+def test_the_planning_step_names_a_mistake_in_its_update(slip):
+    assert DYNA_SLIPS[slip] in step_verdict("dyna", 2, *IN_UPDATE[slip])
+
+
 EARLIER = {
+    "has not changed": (0, "q[s, a] +=", "entry = q[s, a] +"),
     "time limit as an end": (1, *SLIPS["planning: limit as end"]),
     "first outcome": (1, *SLIPS["keeps the first"]),
     "also remember whether": (1, STORE, "model[s, a] = s_next, r"),
     "leave truncated out": (1, STORE, f"{STORE}, truncated"),
     "The order is": (1, STORE, "model[s, a] = r, s_next, terminated"),
     "Pick afresh": (2, "list(model)", "n and pick(list(model))", "pick(pairs)", "pairs"),
+    "one update too few": (2, "range(n)", "range(1, n)"),
     "only one update": (2, "range(n)", "range(n)[:1]"),
     "bootstraps past the end": (2, *IN_UPDATE["past the end"]),
     "all the model's pairs": (2, "list(model)", "list(model)[1:]"),

@@ -2,8 +2,10 @@
 
 import copy
 import dataclasses
+import itertools
 from typing import NamedTuple
 
+from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS, epsilon_greedy
 from rlnotes.exercises.judge.picking import Offer, Pair, miscount, misoffer
 from rlnotes.exercises.judge.recording import Run, Step
 from rlnotes.exercises.judge.replay import Slips, shown
@@ -17,9 +19,11 @@ UPDATE_SLIPS = [
     "no discount",
     "same state",
     "same action",
+    "whole table",
     "argmax",
     "no step size",
     "no subtraction",
+    "wrong sign",
     "assigns",
 ]
 
@@ -39,13 +43,26 @@ DYNA_SLIPS = (
         "keeps the first": "Your model keeps each pair's first outcome. It should keep the latest.",
         "remembers late": "You plan before the real step is in the model. Record it first.",
         "forgets": "You empty the model at each episode. Make it once, before the first.",
+        "clears the table": "You set q back to zeros at each episode. Make it only once.",
+        "settings swapped": "Your planning has alpha and gamma swapped. Check their order.",
         "omits endings": (
             "Your model leaves out the steps that terminate, so planning never replays their "
             "rewards. Record every step."
         ),
         "omits last steps": "Your model leaves out each episode's last step. Record every step.",
         "files under next": "Your model files a step under s_next. Is s = s_next done too soon?",
-        "stays put": "Your model stores s as the next state. It should store s_next.",
+        "whole rewards": (
+            "Your model cuts each reward down to a whole number. Is it an array of integers? "
+            "Rewards need floats."
+        ),
+        "stored target": (
+            "Your model stores each step's target, so planning never carries news from one state "
+            "to another. Store the outcome, and work out the target afresh at each replay."
+        ),
+        "frozen targets": (
+            "You work out all n targets before making any of the planning updates. Each update "
+            "should see the table as the last one left it."
+        ),
         "no real update": "You learn only from the model. Update q with the real step too, first.",
         "plans first": "You plan before the update for the real step. Make that update first.",
         "no planning update": "You pick pairs, but their updates never reach the table q.",
@@ -72,7 +89,18 @@ DYNA_SLIPS = (
         for side, where in [("planning", "In planning"), ("real", "On the real step")]
         for slip in UPDATE_SLIPS
     }
+    | {
+        "planning: same state": (
+            "Your planning takes the maximum in the pair's own state, and not in the one that it "
+            "led to. Check that the model stores s_next, and that the target uses it."
+        )
+    }
 )
+_WHEN = "Choose each action just before you take it, from the table as planning has left it."
+DYNA_HABITS = EPSILON_GREEDY_HABITS | {
+    "before planning": f"You choose the next action before you plan. {_WHEN}",
+    "before learning": f"You choose the next action before the updates, as SARSA does. {_WHEN}",
+}
 
 
 class Update(NamedTuple):
@@ -88,10 +116,13 @@ class DynaQ(TableReplay):
     def __init__(self, run: Run, slips: Slips) -> None:
         super().__init__(run, slips)
         self._real, self._planner = self._learner("real: "), self._learner("planning: ")
+        if "settings swapped" in slips:
+            self._planner.alpha, self._planner.gamma = self._planner.gamma, self._planner.alpha
         self._offers: dict[int, list[Offer]] = run.arguments["pick"].offers
         self._borrowed = [x for s in slips if s.startswith("real ") for x in s[5:].split(", ")]
         self._model: dict[Pair, Step] = {}
         self._taken = 0
+        self._earlier: dict[str, list[float]] = {}  # the present state's row, as each habit sees it
         self._believed: int | None = None  # where planning has made the agent think that it is
 
     def _learner(self, side: str) -> QLearning:
@@ -100,8 +131,24 @@ class DynaQ(TableReplay):
         return learner
 
     def learn(self, step: Step) -> None:
-        for learner, experience in self._updates(step):
-            learner.update(experience)
+        self._earlier["before learning"] = [*self.q[step.s_next]]
+        for learner, updates in itertools.groupby(self._updates(step), lambda x: x.learner):
+            steps = [update.step for update in updates]
+            if "frozen targets" in self.slips:
+                steps = [self._settled(x) for x in steps]
+            for experience in steps:
+                learner.update(experience)
+            if learner is self._real:
+                self._earlier["before planning"] = [*self.q[step.s_next]]
+
+    def chances(self, step: Step, habit: str) -> list[float] | None:
+        if step.t and habit in self._earlier:
+            return epsilon_greedy(self._earlier[habit], self.epsilon)
+        return super().chances(step, habit)
+
+    def _settled(self, step: Step) -> Step:
+        """A step whose target will stay what this one's is now."""
+        return dataclasses.replace(step, r=self._planner.target(step), terminated=True)
 
     def _updates(self, step: Step) -> list[Update]:
         """Put the step in the model, and list the updates that it brings."""
@@ -112,6 +159,8 @@ class DynaQ(TableReplay):
             step = dataclasses.replace(step, s=self._believed)
         if "forgets" in slips and not step.t:
             self._model.clear()
+        if "clears the table" in slips and not step.t:
+            self.q[:] = self.zeros()  # in place, since the two learners share it
         if "remembers late" not in slips:
             self._remember(step)
         imagined = self._imagined(step)
@@ -129,8 +178,10 @@ class DynaQ(TableReplay):
             return
         if "files under next" in slips:
             step = dataclasses.replace(step, s=step.s_next)
-        if "stays put" in slips:
-            step = dataclasses.replace(step, s_next=step.s)
+        if "whole rewards" in slips:
+            step = dataclasses.replace(step, r=int(step.r))
+        if "stored target" in slips:
+            step = self._settled(step)
         pair = self._real.entry(step)
         if not ("keeps the first" in slips and pair in self._model):
             self._model[pair] = step
@@ -143,7 +194,7 @@ class DynaQ(TableReplay):
             if self.breach:
                 return []
             if not offer.is_of(self._model.keys()):
-                self.breach = misoffer(offer, self._model.keys(), self._taken)
+                self.breach = misoffer(offer, self._model.keys(), self.run.steps[: self._taken])
                 return []
             step = self._model[offer.picked]
             if self._borrowed:

@@ -1,12 +1,12 @@
 """Choose the pairs that a reader's planner replays, and keep what it offered."""
 
 import operator
-from collections.abc import Set
+from collections.abc import Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from rlnotes.exercises.judge.recording import RecordingEnv, Run, counted
+from rlnotes.exercises.judge.recording import RecordingEnv, Run, Step, counted
 from rlnotes.exercises.supervision import Stopped
 
 Pair = tuple[int, int]
@@ -74,21 +74,31 @@ def miscount(run: Run, taken: int) -> str:
         return f"Your function does not plan after the last step of an episode. {rule}"
     if all(k and run.steps[k - 1].is_last for k in offers) and not step.is_last:
         return f"Your function plans only when an episode is over. {rule}"
-    return f"After step {taken:,}, your function calls pick {counted(calls, 'time')}. {rule}"
+    opening = f"After step {taken:,}, your function calls pick {counted(calls, 'time')}"
+    counts = {len(offers.get(k + 1, [])) for k in range(len(run.steps))}
+    if counts == {1} and n > 1:
+        opening = "Your function picks only one pair for each real step"
+    elif counts in ({n - 1}, {n + 1}):
+        amiss = "few" if calls < n else "many"
+        opening = f"Your function makes one planning update too {amiss}"
+        rule += " The real step's own update is not one of them."
+    return f"{opening}. {rule}"
 
 
-def misoffer(offer: Offer, tried: Set[Pair], taken: int) -> str:
-    """What to say of a list that is not the pairs ``tried`` in so many real steps."""
-    opening = f"After step {taken:,}, the list that your function gives pick"
+def misoffer(offer: Offer, tried: Set[Pair], steps: Sequence[Step]) -> str:
+    """What to say of a list that is not the pairs ``tried`` in the real ``steps`` so far."""
+    opening = f"After step {len(steps):,}, the list that your function gives pick"
     if untried := offer.pairs - tried:
         return (
             f"{opening} has {_listed(untried)}, never tried. The model knows nothing of such a "
-            "pair. Offer only each (s, a) that a real step has taken."
+            "pair. Begin each call with an empty model, and offer only what real steps have taken."
         )
     if missing := tried - offer.pairs:
+        latest = {step.s: step.a for step in steps}
+        cause = " It has only the latest action of each state." * (offer.pairs == latest.items())
         return (
-            f"{opening} lacks {_listed(missing)}. Offer every (s, a) that a real step has taken, "
-            "in this episode or an earlier one."
+            f"{opening} lacks {_listed(missing)}.{cause} Offer every (s, a) that a real step has "
+            "taken, in this episode or an earlier one."
         )
     return (
         f"{opening} holds a pair more than once, so common pairs would crowd out rare ones. "

@@ -6,8 +6,7 @@ from typing import Any
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS
-from rlnotes.exercises.judge.dyna_replay import DYNA_SLIPS, RENAME, UPDATE_SLIPS, DynaQ
+from rlnotes.exercises.judge.dyna_replay import DYNA_HABITS, DYNA_SLIPS, RENAME, UPDATE_SLIPS, DynaQ
 from rlnotes.exercises.judge.picking import Pair, Picker, as_pairs
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Trial
@@ -43,7 +42,7 @@ def dyna_lab() -> DynaQuestion:
         trial(tangle(6, 3), 6, 600, 0, 0.1, 0.6, 0.8),
     ]
     parameters = "env, episodes, n, pick, alpha, epsilon, gamma, rng"
-    return DynaQuestion(parameters, trials, DynaQ, DYNA_SLIPS, EPSILON_GREEDY_HABITS)
+    return DynaQuestion(parameters, trials, DynaQ, DYNA_SLIPS, DYNA_HABITS)
 
 
 def _in_place(function: Function, changed: Any, *arguments: Any) -> Any:
@@ -59,10 +58,11 @@ def _updating(slip: str = "") -> Function:
     def update(q: Floats, s: int, a: int, outcome: Any, alpha: float, gamma: float) -> None:
         s_next, r, terminated = outcome
         row, gamma = q[s if slip == "same state" else s_next], 1 if slip == "no discount" else gamma
-        value = {"argmax": row.argmax(), "same action": row[a]}.get(slip, row.max())
+        values = {"argmax": row.argmax(), "same action": row[a], "whole table": q.max()}
+        value = values.get(slip, row.max())
         target = r if terminated and slip != "past the end" else r + gamma * value
         error = target - (0 if slip == "no subtraction" else q[s, a])
-        change = (1 if slip == "no step size" else alpha) * error
+        change = {"no step size": 1, "wrong sign": -alpha}.get(slip, alpha) * error
         q[s, a] = change if slip == "assigns" else q[s, a] + change
 
     return update
@@ -115,7 +115,8 @@ def dyna_model() -> FunctionQuestion:
 def dyna_plan() -> FunctionQuestion:
     def planning(slip: str = "") -> Function:
         def plan(q: Floats, model: Any, n: int, pick: Function, alpha: float, gamma: float) -> None:
-            pairs = [pick([*model]) for _ in range(min(n, 1) if "once" in slip else n)]
+            picks = min(n, 1) if "once" in slip else n - (slip == "one short")
+            pairs = [pick([*model]) for _ in range(picks)]
             for pair in pairs * (n if slip == "picks once" else 1):
                 _updating(slip)(q, *pair, model[pair], alpha, gamma)
 
@@ -144,6 +145,7 @@ def dyna_plan() -> FunctionQuestion:
     mistakes = {
         "You pick one pair and replay it n times. Pick afresh each time.": planning("picks once"),
         "You make only one update. There should be n.": planning("updates once"),
+        "You make one update too few. There should be n.": planning("one short"),
         DYNA_SLIPS["planning: past the end"]: planning("past the end"),
     } | {DYNA_SLIPS[slip]: planning(slip) for slip in UPDATE_SLIPS}
     hint = "Call pick n times, and after each call update that pair's entry of q in place."
