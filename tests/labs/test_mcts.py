@@ -9,7 +9,7 @@ from rlnotes.exercises.judge import search_tree
 from rlnotes.exercises.judge.recording import Step
 from rlnotes.exercises.judge.search_question import MISTAKES
 from rlnotes.exercises.judge.simulating import parted
-from tests.labs.judged import defined, edited, solution, verdict
+from tests.labs.judged import defined, edited, solution, step_verdict, verdict
 
 RECURSIVE = """
 import math, random
@@ -167,6 +167,7 @@ SLIPS = {
     "maximum with 0": (MEAN, "node.means[a] = max(node.means[a], G)"),
     "no discount": (ROOT, f"{ROOT}; gamma = 1"),
     "rollout unused": ("solved_backup(path, G, gamma)\n", "solved_backup(path, 0, gamma)\n"),
+    "new root": ("node, s, path =", f"{ROOT}; node, s, path ="),
     "stale path": (
         *(ROOT, f"{ROOT}; old = []"),
         *("solved_backup(path, G, gamma)\n", "old += path; solved_backup(old, G, gamma)\n"),
@@ -179,6 +180,10 @@ SLIPS = {
     "by outcome": keyed("s"),
     "by state": keyed("s", shared=True),
     "by depth": keyed("(len(path), s)", shared=True),
+    "first reward": (
+        *(ROOT, f"{ROOT}; paid = {{}}"),
+        *("path.append((node, a, r))", "path.append((node, a, paid.setdefault((node, a, s), r)))"),
+    ),
     "stays at root": ("node = node.children[a, s]", "pass"),
     "no rollout": ("(terminated or expanded)", "terminated"),
     "until untried": ("node = node.c", "expanded = not node.counts[a]; node = node.c"),
@@ -188,6 +193,14 @@ SLIPS = {
 @pytest.mark.parametrize("slip", MISTAKES)
 def test_a_classic_mistake_is_named(slip):
     assert verdict("mcts", *SLIPS[slip]) == f"Not yet. {MISTAKES[slip]}"
+
+
+@pytest.mark.parametrize("over", ["terminated", "terminated or len(path) == horizon"])
+@pytest.mark.parametrize("slip", ["", "by action", "by outcome", "by state", "by depth"])
+def test_a_simulations_last_step_need_not_add_a_node(slip, over):
+    sparing = EXPANDED, f"if {over}: break\n{' ' * 12}{EXPANDED}"
+    wanted = f"Not yet. {MISTAKES[slip]}" if slip else "Right."
+    assert verdict("mcts", *sparing, *SLIPS.get(slip, ())) == wanted
 
 
 DRAW, FRESH = "rng.integers(n_actions)", "node, s, path = root, state, []"
@@ -200,8 +213,12 @@ OTHERS = {
     ),
     "only after the mean": (COUNT, "pass", MEAN, f"{MEAN}; {COUNT}"),
     "returns the root's counts": ("root.means", "root.counts"),
+    "share of the simulations": ("root.means", "root.counts / simulations"),
+    "the sums of the returns": ("root.means", "root.means * root.counts"),
+    "bonus and all": ("root.means", f"root.means + {BONUS.replace('counts', 'root.counts')}"),
     "shape (3,), not a number": ("root.means", "root.means.argmax()"),
     "only those left over": ("horizon - len(path)", "horizon"),
+    "selection must stop at the horizon": (" and len(path) < horizon", ""),
     "stops after 4 steps": ("horizon - len(path)", "horizon - len(path) - 1"),
     "must play all the steps": (STEPS, "steps = 0"),
     "after the end": (STEPS, "steps = horizon - len(path)"),
@@ -250,6 +267,22 @@ OTHERS = {
 @pytest.mark.parametrize("words", OTHERS)
 def test_any_other_mistake_is_shown(words):
     assert words in verdict("mcts", *OTHERS[words])
+
+
+ROLLOUTS = {
+    "So its return is": (TERM, f"{TERM} / 2"),
+    "never moves on": ("s, r, terminated =", "_, r, terminated ="),
+    "one rollout, but plays 2": (
+        *("def solved_rollout", "def once"),
+        *("return G", "return G\ndef averaged(*given): return (once(*given) + once(*given)) / 2"),
+    ),
+    "always take action 0": (DRAW, "0"),
+}
+
+
+@pytest.mark.parametrize("words", ROLLOUTS)
+def test_any_other_mistake_in_a_rollout_is_shown(words):
+    assert words in step_verdict("mcts", 1, *ROLLOUTS[words])
 
 
 STEP_SLIPS = {

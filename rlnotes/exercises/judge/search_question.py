@@ -62,8 +62,8 @@ class Search(NamedTuple):
 
     def fits(self, slips: Slips = _NO_SLIPS) -> bool:
         """Whether a search with these slips could have made every choice, and the result."""
-        tree, wrong = self.replayed(slips)
-        return not wrong and not self.wrong_means(tree)
+        replays = map(self.replayed, search_tree.ways(slips))
+        return any(not wrong and not self.wrong_means(tree) for tree, wrong in replays)
 
     def wrong_means(self, tree: TreeReplay) -> list[int]:
         """The actions, of those tried at the root, whose means are not the tree's."""

@@ -78,12 +78,17 @@ BACKUP_SLIPS = {
 TREE_SLIPS = {
     "no discount": "You never discount, in the rollout or in the backup. Both need gamma.",
     "rollout unused": "The rollout's return never reaches the backup. It is the first G there.",
+    "new root": "You make a new root for each simulation. Make it once, before the first.",
     "stale path": "Your path still holds the choices of earlier simulations. Begin each with [].",
     "root's total": f"Your bonus counts all the simulations so far, at every node. {_BONUS}",
     "by action": f"You file a child under its action alone, so outcomes share a node. {_KEY}",
     "by outcome": f"You file a child under s_next alone, so actions share a node. {_KEY}",
     "by state": f"You keep one node for each state, so paths that meet share it. {_KEY}",
     "by depth": f"You keep one node for each state and depth, so paths share it. {_KEY}",
+    "first reward": (
+        "You keep the reward that first led to a node, and use it at every visit. The same step "
+        "may pay differently next time, so back up the r that simulate has just given."
+    ),
     "stays at root": (
         "Your selection never moves down the tree, so every choice is made and counted at the "
         "root. After each step, go on to the child."
@@ -97,15 +102,23 @@ TREE_SLIPS = {
         "at the first step whose (a, s_next) has no node, even if the action was tried before."
     ),
 }
+_SHARING = {"by action", "by outcome", "by state", "by depth"}
+
+
+def ways(slips: Slips) -> list[Slips]:
+    """The ``slips``, with and without liberties that matter only where paths share a node."""
+    liberties = [[], ["no node at an end"], ["no node at an end", "no node at the horizon"]]
+    return [slips.union(taken) for taken in liberties] if slips & _SHARING else [slips]
 
 
 @dataclass
 class Node:
-    """What the lab's class of that name keeps."""
+    """What the lab's class of that name keeps, and for one slip the reward that led to it."""
 
     counts: list[int]
     means: list[float]
     children: dict[Hashable, "Node"] = field(default_factory=dict)
+    first_reward: float = 0.0
 
 
 class Choice(NamedTuple):
@@ -206,13 +219,16 @@ class TreeReplay:
     def learn(self, steps: Simulation, *, strict: bool = True) -> Wrong | None:
         """Take in a simulation, unless ``strict`` and one of its choices is wrong."""
         slips, gamma = self.slips, self.trial.gamma
+        if "new root" in slips:
+            self.root = self._new_node()
         node, path = self.root, []
         for depth, step in enumerate(steps):
             total = sum(self.root.counts) if "root's total" in slips else None
             if strict and step.a not in best(scores(node, self.trial.c, slips, total)):
                 return Wrong(steps[:depth], step, node)
-            path.append(Choice(node, step.a, step.r))
             child, is_new = self._child(node, step, depth)
+            r = child.first_reward if "first reward" in slips else step.r
+            path.append(Choice(node, step.a, r))
             is_last = not node.counts[step.a] if "until untried" in slips else is_new
             if is_last and "no rollout" not in slips:
                 break
@@ -232,10 +248,16 @@ class TreeReplay:
         elif "by depth" in slips:
             name = depth, step.s_next
         family = self._shared if slips & {"by state", "by depth"} else node.children
-        if is_new := name not in family:
-            family[name] = self._new_node()
-        return family[name], is_new
+        if name in family:
+            return family[name], False
+        child = self._new_node(step.r)
+        is_skipped = (step.terminated and "no node at an end" in slips) or (
+            depth + 1 == self.trial.horizon and "no node at the horizon" in slips
+        )
+        if not is_skipped:
+            family[name] = child
+        return child, True
 
-    def _new_node(self) -> Node:
+    def _new_node(self, first_reward: float = 0.0) -> Node:
         n = self.trial.problem.n_actions
-        return Node([0] * n, [0.0] * n)
+        return Node([0] * n, [0.0] * n, first_reward=first_reward)

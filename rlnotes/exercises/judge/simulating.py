@@ -19,6 +19,10 @@ Simulation = list[Step]
 
 _SPARE = 4  # times the calls that a right function can make, before a wrong one is stopped
 _STUCK = "Your state never moves on. After each call of simulate, set s = s_next."
+_SHARED_HORIZON = (
+    " The steps in the tree count too: selection must stop at the horizon, and the rollout gets "
+    "only those left over."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,8 +178,7 @@ class _Rules:
             longest = max(map(len, self.simulations))
             return (
                 f"Your function was given {given}, but plays {counted(longest, 'step')} in a row."
-                + " The steps in the tree count too, so the rollout gets only those left over."
-                * is_search
+                + _SHARED_HORIZON * is_search
             )
         if len(steps) == horizon or steps[-1].terminated:
             return ""

@@ -38,6 +38,16 @@ def _with_rare_rewards(problem: MDP) -> MDP:
     return MDP.from_transitions(rows, gamma=problem.gamma, states=problem.states)
 
 
+def _with_noisy_rewards(problem: MDP) -> MDP:
+    """Each move has two rewards, so that a node cannot keep the one that led to it."""
+    rows = [
+        (s, a, s_next, chance / 2, r + noise, end)
+        for s, a, s_next, chance, r, end in problem.transitions()
+        for noise in (-1, 1)
+    ]
+    return MDP.from_transitions(rows, gamma=problem.gamma, states=problem.states)
+
+
 def mcts_lab() -> SearchQuestion:
     cells: list[Hashable] = [(0, 0), (0, 1), (1, 0), (1, 1)]
     endless = tangle(4, 4, ending=0, rewards=(-90, 120))
@@ -45,7 +55,7 @@ def mcts_lab() -> SearchQuestion:
         [
             SearchTrial(tangle(5, 3), _numbers(6), 300, 5, 3.0, 0.8),
             SearchTrial(tangle(6, 5, rewards=(-3, -0.1)), _numbers(7), 60, 1, 2.0, 0.9),
-            SearchTrial(tangle(3, 2), _numbers(3), 300, 3, 5.0, 0.9),
+            SearchTrial(_with_noisy_rewards(tangle(3, 2)), _numbers(3), 300, 3, 5.0, 0.9),
             SearchTrial(endless, cells, 16, 120, 50.0, 1.0),
             SearchTrial(_without_chance(tangle(7, 2)), _numbers(7), 80, 14, 0.5, 0.5),
             SearchTrial(_with_rare_rewards(tangle(6, 3)), _numbers(6), 150, 3, 0.3, 0.9),
