@@ -74,6 +74,8 @@ IN_THE_AVERAGE = {
     "never discount": ("gamma * v", "v"),
     "state that you are in": ("v[s_next]", "v[s]"),
     "never divide": ("total / samples", "total"),
+    "rounded down": ("/ samples", "// samples"),
+    "largest value in v": ("v[s_next]", "v.max()"),
     "samples - 1": ("/ samples", "/ (samples - 1)"),
     "only the last draw. Add": ("total +=", "total ="),
     "Only the last draw counts": ("total +=", "total =", "total / samples", "total"),
@@ -83,6 +85,8 @@ IN_THE_AVERAGE = {
 }
 IN_THE_TABLE = {
     "change v during": ("    return q\n\ndef", "        v[s] = q[s].max()\n    return q\n\ndef"),
+    "entries are cut": ("n_actions))", "n_actions), int)"),
+    "the same list": ("    return q\n\ndef", "    return q[[-1] * len(v)]\n\ndef"),
     "those before it": (ENTRY, f"{ENTRY} + (a and q[s, a - 1])"),
 }
 NAMED = {
@@ -110,6 +114,8 @@ NAMED = {
     "mean of its actions": ("q.max", "q.mean"),
     "index into v": ("q.max", "q.argmax"),
     "ever below 0": ("axis=1", "axis=1, initial=0"),
+    "never fall": (MAXIMUM, "v = np.maximum(v, q.max(axis=1))"),
+    "best entry to v[s]": ("v = q", "v += q"),
     "whole table": (MAXIMUM, "v[:] = q.max()"),
     "only the first reward": (MAXIMUM, "pass"),
     "start at 1": ("np.zeros(n_states)", "np.ones(n_states)"),
@@ -132,6 +138,11 @@ def plan(simulate, n_states, n_actions, sweeps, samples, gamma):
 """
 OTHERS = {
     "knows its luck": edited(DRAWING_AHEAD, "mean(axis=2).max(axis=1)", "max(axis=1).mean(axis=1)"),
+    "same list": edited(SHUFFLED, "], [[0] * A for _ in range(S)]", "], [[0] * A] * S"),
+    "same samples": edited(DRAWING_AHEAD, "(3, 4, 0, 1, 2)", "(3, 4, 0, 1, 2)[[0] * sweeps]"),
+    "only the draws that did not": edited(
+        DRAWING_AHEAD, "(1 - ended)", "(1 - ended) / (1 - ended).mean(2, keepdims=True).clip(1e-9)"
+    ),
     "table that you are filling": ONE_TABLE,
 }
 

@@ -78,6 +78,8 @@ IN_THE_MODEL = {
     "holds only the outcomes": ("if not terminated", "if terminated"),
     "still pays": ("+= p * r", "+= p * r * (not terminated)"),
     "same next state": ("s_next] += p", "s_next] = p"),
+    "stop adding": ("s_next] += p", "s_next] += p\n            else: break"),
+    "rescale": ("return P_pi,", "return P_pi / P_pi.sum(1, keepdims=True).clip(1e-9),"),
     "last outcome's share": ("r_pi[s] +=", "r_pi[s] ="),
     "rewards as they are": ("+= p * r", "+= r"),
     "counts the outcomes": ("s_next] += p", "s_next] += 1"),
@@ -104,6 +106,7 @@ IN_THE_IMPROVEMENT = {
         "np.argmax(q)",
         "np.flatnonzero(q > np.float64(q[policy[s]] + 1e-9))[-1]",
     ),
+    "gets action 0": ("policy.copy()", "0 * policy"),
     "only one state": (SWITCH, f"{SWITCH}; break"),
     "improve, you look past": ("r if ends else ", ""),
     "look-ahead has no discount": ("P[s][a], v, gamma", "P[s][a], v, 1"),
@@ -113,10 +116,13 @@ NAMED = {
     **IN_THE_MODEL,
     **IN_THE_SYSTEM,
     **IN_THE_IMPROVEMENT,
+    "with 0 if it": ("if not terminated", "if True", "] += p\n", "] = p * (not terminated)\n"),
     "stop after one round": ("    return v, policy", "        return v, policy", "break", "pass"),
     "policy that you were given": (SAME, f"not {SAME}"),
     "compared with itself": ("policy.copy()", "policy"),
     "some state keeps": (SAME, "(improved == policy).any()"),
+    "Compare the actions": (SAME, "improved.all() == policy.all()"),
+    "pair the wrong way round": ("return v, policy", "return policy, v"),
     "last state keeps": (SAME, "improved[-1] == policy[-1]"),
     "only the first policy": (AGAIN, ""),
     "values of the one before": (AGAIN, "", "range(rounds):\n", f"range(rounds):\n{AGAIN}"),
@@ -148,11 +154,15 @@ def test_any_other_mistake_is_shown(words):
     assert words in verdict("policy-iteration", *UNNAMED[words])
 
 
-CHANGES_IT = {"Work on policy.copy()": ("policy.copy()", "policy")}
+IN_THE_STEP_ALONE = {
+    "Work on policy.copy()": ("policy.copy()", "policy"),
+    "gain from v[s]": ("q[policy[s]]", "v[s]"),
+    "needs its index": ("np.argmax", "max"),
+}
 STEPS = [
     *(("model", "solved_policy_model", *mistake) for mistake in IN_THE_MODEL.items()),
     *(("evaluate", "solved_evaluate", *mistake) for mistake in IN_THE_SYSTEM.items()),
-    *(("improve", "solved_improve", *m) for m in (IN_THE_IMPROVEMENT | CHANGES_IT).items()),
+    *(("improve", "solved_improve", *m) for m in (IN_THE_IMPROVEMENT | IN_THE_STEP_ALONE).items()),
 ]
 
 
@@ -165,3 +175,7 @@ def test_an_earlier_steps_mistake_is_named(step, name, words, edits):
 def test_any_of_the_best_actions_is_an_improvement():
     source = edited(solution("policy-iteration"), "np.argmax(q)", "len(q) - 1 - np.argmax(q[::-1])")
     assert rl.check("policy-iteration-improve", defined(source, "solved_improve"))
+
+
+def test_the_whole_algorithm_may_measure_gains_from_its_exact_values():
+    assert verdict("policy-iteration", "q[policy[s]]", "v[s]") == "Right."

@@ -79,6 +79,7 @@ IN_THE_LOOK_AHEAD = {
     "leave out the reward": term("p * gamma * (not terminated) * v[s_next]"),
     "Multiply each by its probability": ("+= p *", "+="),
     "plain mean": ("+= p *", "+= 1 / len(outcomes) *"),
+    "divide by the number": ("return total", "return total / len(outcomes)"),
     "multiply the reward too": term("r + p * gamma * (not terminated) * v[s_next]"),
     "put brackets": term("p * r + gamma * (not terminated) * v[s_next]"),
     "last outcome counts": ("total +=", "total ="),
@@ -95,6 +96,8 @@ IN_THE_SWEEP = {
     "last state to the first": ("range(len(P)):", "range(len(P))[::-1]:"),
     "update the last state": ("range(len(P)):", "range(len(P) - 1):"),
     "try the last action": (NEW, NEW.replace("[s])))", "[s]) - 1 or 1))")),
+    "update only state 0": ("    return delta", "        return delta"),
+    "store only the last": (f"    {STORE}", STORE),
     "A fall in a value": ("abs(new - v[s])", "new - v[s]"),
     "A rise in a value": ("abs(new - v[s])", "v[s] - new"),
     "last state's change": (DELTA, "delta = abs(new - v[s])"),
@@ -107,7 +110,9 @@ NAMED = {
     "whole numbers": ("np.zeros(len(P))", "np.full(len(P), 0)"),
     "start at 1": ("np.zeros", "np.ones"),
     "measures too late": (DELTA, f"{STORE}; {DELTA}"),
-    "wrong way round": ("< theta", "> theta"),
+    "theta the wrong way round": ("< theta", "> theta"),
+    "pair the wrong way round": (f"v, {POLICY}", f"{POLICY}, v"),
+    "two sweeps each time": (f"if {STOP}", f"solved_sweep(P, v, gamma)\n        if {STOP}"),
     "make all the sweeps": ("break", "pass"),
     "no more than `sweeps`": ("for _ in range(sweeps)", "while True"),
     "one sweep more": ("range(sweeps)", "range(sweeps + 1)"),
@@ -131,6 +136,19 @@ NAMED = {
 @pytest.mark.parametrize("words", NAMED)
 def test_a_classic_mistake_is_named(words):
     assert words in verdict("value-iteration", *NAMED[words])
+
+
+WITH_A_MATRIX = {
+    "later one's probability": ("+= p * (not ended)", "= T[s, a, t] if ended else p"),
+    "with 0 if it terminates": ("+= p * (not ended)", "= p * (not ended)"),
+    "old = v, which makes no copy": ("v.copy()", "v"),
+}
+
+
+@pytest.mark.parametrize("words", WITH_A_MATRIX)
+def test_a_mistake_with_arrays_is_named(words):
+    source = edited(WITH_ARRAYS, ".pop()", ".pop(0)", *WITH_A_MATRIX[words])
+    assert words in rl.check("value-iteration-lab", defined(source)).message
 
 
 UNNAMED = {

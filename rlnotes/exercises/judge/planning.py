@@ -1,6 +1,7 @@
 """The question that a planner answers: a function that is given a model, and takes no steps."""
 
 import bisect
+import copy
 import functools
 import itertools
 from abc import ABC, abstractmethod
@@ -66,6 +67,14 @@ class Plan(ABC):
     def fault(self) -> str:
         """What is wrong, with the arithmetic, if the function is right at any lower limit."""
 
+    def is_swapped(self) -> bool:
+        """Whether the result is a pair that would be right the other way round."""
+        if len(self.given) != 2 or len({array.shape for array in self.given.values()}) > 1:
+            return False
+        swapped = copy.copy(self)
+        swapped.given = dict(zip(self.given, [*self.given.values()][::-1], strict=True))
+        return swapped.fits(NO_SLIPS)
+
     def where(self, *names: str) -> str:
         """Such as "at sweep 2 of a run with gamma = 0.9"."""
         numbers = ", ".join(f"{name} = {shown(self.settings[name])}" for name in names)
@@ -119,6 +128,9 @@ class PlanningQuestion:
             return
 
     def _named(self, evidence: list[Plan]) -> str:
+        if all(plan.is_swapped() for plan in evidence):
+            order = ", ".join(evidence[0].given)
+            return f"You return the pair the wrong way round. It should be ({order})."
         evidence = sorted(evidence, key=lambda plan: plan.limit)  # the cheapest first
         for slips in itertools.chain(zip(self.mistakes), itertools.combinations(self.mistakes, 2)):
             if all(plan.fits(frozenset(slips)) for plan in evidence):

@@ -44,6 +44,10 @@ MAXIMUM_SLIPS = {
         "None of your values is ever below 0. Does the search for the best action start from 0, "
         "or from the old value? Every action may be worth less than that."
     ),
+    "never falls": (
+        "Your values can rise but never fall, because the old v[s] is among the candidates for "
+        "the maximum. Only its actions' values are."
+    ),
     "last action": "You give a state the value of its last action. It needs that of the best.",
     "whole numbers": (
         "Your values are cut to whole numbers, as they are in an array of integers. Make the "
@@ -54,6 +58,9 @@ MAXIMUM_SLIPS = {
 LOOK_AHEAD_SLIPS = TARGET_SLIPS | {
     "no chances": "You add up the outcomes as they are. Multiply each by its probability.",
     "equal chances": "You take the plain mean of the outcomes. Weight each by its probability.",
+    "divided": (
+        "You divide by the number of outcomes. The probabilities already make the sum a mean."
+    ),
     "reward unweighted": (
         "The probability multiplies only the next state's value. It must multiply the reward too."
     ),
@@ -74,6 +81,18 @@ LOOK_AHEAD_SLIPS = TARGET_SLIPS | {
     ),
 }
 
+# What a matrix of the chances of going on can get wrong. `overwritten` knows them.
+MATRIX_SLIPS = {
+    "chance overwritten": (
+        "When two outcomes have the same next state, your matrix keeps only the later one's "
+        "probability. Both count, so add with +=."
+    ),
+    "chance erased": (
+        "Each outcome overwrites the matrix's entry for its next state, with 0 if it terminates. "
+        "Several may have the same next state, so add with +=."
+    ),
+}
+
 
 def target(s: int, outcome: Outcome, v: Values, gamma: float, slips: Slips) -> tuple[float, float]:
     """An outcome's reward, and the discounted value of what follows it."""
@@ -86,6 +105,14 @@ def target(s: int, outcome: Outcome, v: Values, gamma: float, slips: Slips) -> t
     return gamma * r if "discounted reward" in slips else r, gamma * future
 
 
+def overwritten(outcomes: list[Outcome], slips: Slips) -> list[Outcome]:
+    """The outcomes, with nothing to follow those whose entry in a matrix a later one replaces."""
+    if not slips & MATRIX_SLIPS.keys():
+        return outcomes
+    last = {o[1]: i for i, o in enumerate(outcomes) if not o[3] or "chance erased" in slips}
+    return [(*o[:3], o[3] or last[o[1]] != i) for i, o in enumerate(outcomes)]
+
+
 def look_ahead(
     outcomes: list[Outcome], v: Values, gamma: float, slips: Slips = NO_SLIPS, s: int = 0
 ) -> float:
@@ -93,10 +120,10 @@ def look_ahead(
     if "repeats lost" in slips:
         outcomes = list({outcome[1]: outcome for outcome in outcomes}.values())
     terms = []
-    for outcome in outcomes:
+    for outcome in overwritten(outcomes, slips):
         r, future = target(s, outcome, v, gamma, slips)
         p = 1 / len(outcomes) if "equal chances" in slips else outcome[0]
-        p = 1 if "no chances" in slips else p
+        p = 1 if "no chances" in slips else p / len(outcomes) if "divided" in slips else p
         r *= 1 if "reward unweighted" in slips else p
         terms.append(r + future * (1 if "future unweighted" in slips else p))
         if "first outcome" in slips or (outcome[3] and "stops at an end" in slips):
@@ -113,14 +140,15 @@ def look_aheads(
     return [look_ahead(outcomes, v, gamma, slips, s) for outcomes in P[s].values()]
 
 
-def best(values: list[float], slips: Slips) -> float:
-    """A state's value, from those of its actions."""
+def best(values: list[float], old: float, slips: Slips) -> float:
+    """A state's value, from those of its actions, in place of its ``old`` one."""
     value = min(values) if "minimum" in slips else max(values)
     if "mean action" in slips or "sum of actions" in slips:
         value = sum(values) / (len(values) if "mean action" in slips else 1)
     if "argmax" in slips:
         value = int(np.argmax(values))
     value = values[-1] if "last action" in slips else value
+    value = max(value, old) if "never falls" in slips else value
     value = max(value, 0) if "floor of zero" in slips else value
     return float(np.trunc(value)) if "whole numbers" in slips else value
 

@@ -11,19 +11,12 @@ from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
 from rlnotes.exercises.failures import indented
 from rlnotes.exercises.judge import tables
+from rlnotes.exercises.judge.misdrawing import CALL_SLIPS, Calls
 from rlnotes.exercises.judge.planning import NO_SLIPS, Plan, PlanningQuestion, Settings, slipping
 from rlnotes.exercises.judge.recording import counted
 from rlnotes.exercises.judge.replay import Slips, shown
 from rlnotes.exercises.judge.results import TOLERANCE, entry, wrong_entries
-from rlnotes.exercises.judge.simulator import (
-    EARLY_END,
-    WALKS_ON,
-    Sample,
-    Simulator,
-    World,
-    scripted,
-    stream,
-)
+from rlnotes.exercises.judge.simulator import Sample, Simulator, World, scripted, stream
 
 Batches = Callable[[int, int], list[Sample]]  # a sweep's draws for a state and an action
 
@@ -37,7 +30,16 @@ _AVERAGE_SLIPS = tables.TARGET_SLIPS | {
     "first draw": "Only the first draw counts, although you make them all. Take their mean.",
     "best draw": "You take an action's luckiest draw. Chance picks that, so take their mean.",
     "median": "You take the median of the targets. An expectation calls for their mean.",
+    "rounded down": "Your mean is rounded down to a whole number. Divide with /, and not //.",
     "divides each time": "You divide the total after every draw. Divide it once, at the end.",
+    "survivors": (
+        "You average the next state's value over only the draws that did not terminate. The "
+        "others add 0 to it, but they still count, so divide by the number of samples."
+    ),
+    "best state": (
+        "Every next state counts for the largest value in v. A target needs v[s_next], and v needs "
+        "each row's maximum, rather than that of the whole table."
+    ),
 }
 _SWEEP_SLIPS = {
     "in place": (
@@ -45,6 +47,14 @@ _SWEEP_SLIPS = {
         "must use the v from before it."
     ),
     "running total": "An action's total includes those before it. Start each action's from 0.",
+    "whole entries": (
+        "Your table's entries are cut to whole numbers, as they are in an array of integers. Make "
+        "it with np.zeros, which holds floats."
+    ),
+    "shared rows": (
+        "All the rows of your table are equal. Are they the same list, as in [[0] * n_actions] * "
+        "n_states, or do you write to q[:, a]? Make it with np.zeros, and set q[s, a]."
+    ),
 }
 _LOOP_SLIPS = tables.MAXIMUM_SLIPS | {
     "mean of maxima": (
@@ -55,8 +65,8 @@ _LOOP_SLIPS = tables.MAXIMUM_SLIPS | {
         "You read the next state's value from the table that you are filling, so some entries see "
         "new values. Every entry of a sweep must use the v from before it."
     ),
-    "whole table": "You give every state the maximum of the whole table. Use q.max(axis=1).",
     "adds": "You add each sweep's table to the last. It should replace it.",
+    "adds values": "You add each state's best entry to v[s]. It should replace v[s].",
     "keeps the total": "Each sweep's totals start from the last table. Start them from 0.",
     "averages sweeps": (
         "You average the tables of all the sweeps so far. Each sweep's table replaces the last."
@@ -64,47 +74,22 @@ _LOOP_SLIPS = tables.MAXIMUM_SLIPS | {
     "starts at one": "Your values start at 1. They should start at 0.",
     "table before": "You return the table from before the last sweep, and not the last one.",
 }
-# For each way of making the wrong number of draws, that number from the sweeps and the samples.
-_COUNTS: dict[str, Callable[[int, int], int]] = {
-    (
-        "You draw once for each state and action in a sweep. Call simulate `samples` times, "
-        "inside the loop over the samples, since each call gives one outcome."
-    ): lambda k, n: k,
-    "You draw one sample too few in each sweep. Check the loop's range.": lambda k, n: k * (n - 1),
-    "You draw one sample too many in each sweep. Check the loop's range.": lambda k, n: k * (n + 1),
-    "You make one sweep too few. Check the loop's range.": lambda k, n: (k - 1) * n,
-    (
-        "You make one sweep too many. Check the loop's range, and return the last sweep's table "
-        "without drawing again."
-    ): lambda k, n: (k + 1) * n,
-    (
-        "You make twice the draws that you need. Call simulate once for an outcome's three parts, "
-        "and take v from the same table that you return."
-    ): lambda k, n: 2 * k * n,
-    (
-        "You make three times the draws that you need. One call of simulate gives the next state, "
-        "the reward and the flag of one outcome, and they belong together."
-    ): lambda k, n: 3 * k * n,
-    "You draw `sweeps` samples in each sweep. It should be `samples`.": lambda k, n: k * k,
-    "You make `samples` sweeps. It should be `sweeps`.": lambda k, n: n * n,
-}
 _DRAWING_SLIPS = {
     "reuses": (
-        "You draw once, and use the same samples in every sweep. That solves the small model which "
-        "those draws make up. This algorithm draws fresh outcomes in each sweep."
+        "You use the same samples in every sweep. That solves the small model which those draws "
+        "make up. This algorithm draws fresh outcomes in each sweep."
     ),
     "one sweep": "You make only one sweep. Is the return inside the loop?",
-    "stops at an end": EARLY_END,
-    "walks on": WALKS_ON,
-    "skips a state": "You never draw from the last state. range(n_states) has them all.",
-    "skips an action": "You never try the last action. range(n_actions) has them all.",
 }
-_MISTAKES = _DRAWING_SLIPS | _AVERAGE_SLIPS | _SWEEP_SLIPS | _LOOP_SLIPS
-_MISTAKES |= {message: message for message in _COUNTS}
+_MISTAKES = _DRAWING_SLIPS | CALL_SLIPS | _AVERAGE_SLIPS | _SWEEP_SLIPS | _LOOP_SLIPS
 
 
 def _targets(s: int, draws: list[Sample], v: Any, gamma: float, slips: Slips) -> list[float]:
-    return [sum(tables.target(s, (1, *draw), v, gamma, slips)) for draw in draws]
+    v = [max(v)] * len(v) if "best state" in slips else v
+    going_on = sum(not terminated for *_, terminated in draws)
+    weight = len(draws) / going_on if "survivors" in slips and going_on else 1
+    parts = (tables.target(s, (1, *draw), v, gamma, slips) for draw in draws)
+    return [r + weight * future for r, future in parts]
 
 
 def _average(targets: list[float], slips: Slips, carried: float = 0) -> float:
@@ -112,6 +97,7 @@ def _average(targets: list[float], slips: Slips, carried: float = 0) -> float:
     wrong: dict[str, Callable[[], float]] = {
         "sum": lambda: sum(targets),
         "one short": lambda: sum(targets) / (n - 1 or np.nan),
+        "rounded down": lambda: sum(targets) // n,
         "last draw": lambda: targets[-1],
         "last share": lambda: targets[-1] / n,
         "first draw": lambda: targets[0],
@@ -135,11 +121,15 @@ def _sweep(
             row[a] = _average(rows[a], slips, entry_before * ("keeps the total" in slips))
             values[s] = max(row) if "one table" in slips else values[s]
         row = list(itertools.accumulate(row)) if "running total" in slips else row
+        row = np.trunc(row).tolist() if "whole entries" in slips else row
         q.append(np.add(row, old).tolist() if "adds" in slips else row)
-        values[s] = tables.best(q[s], slips)
+        values[s] = tables.best(q[s], v[s], slips)
+        values[s] += v[s] if "adds values" in slips else 0
         if "mean of maxima" in slips:
             values[s] = float(np.max(rows, axis=0).mean())
-    return q, [max(values)] * len(v) if "whole table" in slips else values
+    if "shared rows" in slips:
+        q, values = q[-1:] * len(q), values[-1:] * len(q)
+    return q, values
 
 
 class EmpiricalValueIteration(Plan):
@@ -151,20 +141,15 @@ class EmpiricalValueIteration(Plan):
         self.simulate = Simulator(
             self.settings["world"], self.limit * self.samples, self.watchdog.progress
         )
+        self.calls = Calls(self.simulate, self.shape, self.limit, self.samples)
         return {"simulate": self.simulate}
 
     def blank(self) -> Mapping[str, Any]:
         return {"q": np.zeros(self.shape)}
 
-    def _miscounted(self, count: int) -> list[tuple[int, ...]]:
-        return [pair for pair in np.ndindex(self.shape) if len(self._drawn(*pair)) != count]
-
-    def _drawn(self, s: int, a: int) -> list[Sample]:
-        return self.simulate.drawn[s, a]
-
     def _batch(self, k: int, dealt: bool, s: int, a: int) -> list[Sample]:
         """The draws of sweep ``k``. Code that draws ahead may have ``dealt`` them to the sweeps."""
-        drawn = self._drawn(s, a)
+        drawn = self.simulate.drawn[s, a]
         return drawn[k :: self.limit] if dealt else drawn[k * self.samples :][: self.samples]
 
     def _replayed(self, slips: Slips, dealt: bool = False) -> tuple[Any, list[float]]:
@@ -180,49 +165,26 @@ class EmpiricalValueIteration(Plan):
             history.append(q)
         return history[-2 if "table before" in slips else -1], before
 
-    def _stops_at_ends(self, s: int, a: int) -> bool:
-        """Whether the pair's draws make one batch for each sweep, if an ending closes a batch."""
-        batches = size = 0
-        for *_, terminated in self._drawn(s, a):
-            closes = terminated or size + 1 == self.samples
-            batches, size = batches + closes, 0 if closes else size + 1
-        return (batches, size) == (self.limit, 0)
-
-    def _walks_on(self) -> bool:
-        """Whether each draw of a batch starts where the one before it led."""
-        moves = enumerate(itertools.pairwise(self.simulate.moves), 1)
-        follows = [move[0] == last[1] for i, (last, move) in moves if i % self.samples]
-        return bool(follows) and all(follows)
-
-    def _misdraws(self, slip: str) -> bool | None:
-        """Whether the calls are those that ``slip`` would make, if they alone can show it."""
-        pairs, due = list(np.ndindex(self.shape)), self.limit * self.samples
-        if slip in _COUNTS:
-            return not self._miscounted(_COUNTS[slip](self.limit, self.samples))
-        if slip in ("skips a state", "skips an action"):
-            axis = int(slip == "skips an action")
-            last = [pair for pair in pairs if pair[axis] == self.shape[axis] - 1]
-            return self._miscounted(due) == last and not any(self._drawn(*pair) for pair in last)
-        if slip == "stops at an end":
-            return all(self._stops_at_ends(*pair) for pair in pairs)
-        return self._walks_on() if slip == "walks on" else None
-
     def fits(self, slips: Slips) -> bool:
-        if found := [fit for fit in map(self._misdraws, slips) if fit is not None]:
-            return len(slips) == 1 and found[0]
-        batches = 1 if slips & {"reuses", "one sweep"} else self.limit
-        return not self._miscounted(batches * self.samples) and any(
+        if slips & CALL_SLIPS.keys():
+            return len(slips) == 1 and self.calls.show(*slips)
+        if slips == {"shared rows"}:  # their numbers depend on the order of the draws
+            q, due = self.given["q"], self.limit * self.samples
+            return bool(np.ptp(q) and (q == q[0]).all()) and not self.calls.miscounted(due)
+        batches = [1] if slips & {"reuses", "one sweep"} else [self.limit]
+        batches += [self.limit] * ("reuses" in slips)  # it may draw them all, and use the first
+        return any(not self.calls.miscounted(k * self.samples) for k in batches) and any(
             not wrong_entries(self.given, {"q": self._replayed(slips, dealt)[0]})
             for dealt in ([False] if len(slips) > 1 else [False, True])
         )
 
     def fault(self) -> str:
         opening, wanted = self.where("samples", "gamma"), self.limit * self.samples
-        for pair in self._miscounted(wanted)[:1]:
+        for pair in self.calls.miscounted(wanted)[:1]:
             return (
                 f"{opening} By then it should have called simulate{pair} {counted(wanted, 'time')}"
                 f", like every other state and action, but it has called it "
-                f"{counted(len(self._drawn(*pair)), 'time')}."
+                f"{counted(len(self.simulate.drawn[pair]), 'time')}."
             )
         q, v = self._replayed(NO_SLIPS)
         place, (s, a) = entry("q", wrong_entries(self.given, {"q": q})["q"])

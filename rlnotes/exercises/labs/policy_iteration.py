@@ -9,6 +9,7 @@ from rlnotes.core.types import Floats, Ints
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
 from rlnotes.exercises.failures import indented
 from rlnotes.exercises.judge import tables
+from rlnotes.exercises.judge.exact_values import MODEL_SLIPS, SYSTEM_SLIPS, evaluate, policy_model
 from rlnotes.exercises.judge.planning import NO_SLIPS, Plan, PlanningQuestion, Settings, slipping
 from rlnotes.exercises.judge.replay import Slips, shown
 from rlnotes.exercises.judge.results import TOLERANCE, entry, wrong_entries
@@ -21,34 +22,6 @@ Choices = list[list[int]]  # for each state, the actions that a right policy may
 _MARGIN, _LOOSE_MARGIN = 1e-9, 0.01
 _ROUNDS_WITH_NO_LIMIT = 8  # more than any telling trial needs
 
-_MODEL_SLIPS = {
-    "past the end": (
-        "Your P_pi includes the outcomes that terminate. Nothing follows them, so they add to "
-        "r_pi alone."
-    ),
-    "flag inverted": "Your P_pi holds only the outcomes that terminate. It needs only the others.",
-    "no last reward": tables.TARGET_SLIPS["no last reward"],
-    "chance overwritten": (
-        "When two outcomes have the same next state, your P_pi keeps only the later one. Both "
-        "count, so add with +=."
-    ),
-    "reward overwritten": "Your r_pi holds only the last outcome's share. Add them up with +=.",
-    "reward unweighted": "Your r_pi adds up the rewards as they are. Multiply each by its p.",
-    "chance unweighted": "Your P_pi counts the outcomes. It should add up their probabilities.",
-    "transposed": "Your P_pi is transposed. The row is the state that you leave: P_pi[s, s_next].",
-    "same state": "Your P_pi has entries only at [s, s]. The column should be s_next.",
-    "first action": "You evaluate action 0 in every state. Take the outcomes of policy[s].",
-    "all actions": "You add up the outcomes of every action. Take only those of policy[s].",
-}
-_SYSTEM_SLIPS = {
-    "no discount": "Your evaluation has no discount. The matrix is I - gamma * P_pi.",
-    "discounted reward": tables.TARGET_SLIPS["discounted reward"],
-    "plus": "You solve with I + gamma * P_pi. Moving gamma * P_pi @ v to the left gives a minus.",
-    "ones": "You subtract from 1, which NumPy does in every entry. The identity is np.eye(n).",
-    "brackets": "You discount the identity too. The matrix is I - gamma * P_pi.",
-    "multiplies": "You multiply r_pi by the matrix. Solve the system, with np.linalg.solve.",
-    "no future": "Your values are just r_pi, the mean reward of one step. Solve the system for v.",
-}
 _IMPROVEMENT_SLIPS = {
     "no margin": (
         "You switch action for any gain, however tiny. Rounding can fake such a gain between tied "
@@ -62,6 +35,10 @@ _IMPROVEMENT_SLIPS = {
     "worst": "You switch to the action of least value. It should be the one of most.",
     "first better": "You take the first action that beats the present one. Take the best.",
     "last better": "You take the last action that beats the present one. Take the best.",
+    "forgets": (
+        "A state that cannot be improved gets action 0. It should keep its action, so start from "
+        "policy.copy()."
+    ),
     "one state": "You improve only one state in a round. Improve all of them, on the same v.",
     "skips a state": "You never improve the last state. range(len(P)) has them all.",
     "skips an action": "You never try the last action. range(len(P[s])) has them all.",
@@ -80,6 +57,10 @@ _LOOP_SLIPS = {
         "test for stopping the wrong way round?"
     ),
     "any unchanged": "You stop when some state keeps its action. Stop only when all of them do.",
+    "compares truths": (
+        "You compare one policy's .all() with the other's, which says only whether each avoids "
+        "action 0. Compare the actions, with np.array_equal."
+    ),
     "last unchanged": "You stop when the last state keeps its action. Stop only when all do.",
     "never evaluates again": (
         "You evaluate only the first policy, and improve it once. Is the new one never evaluated? "
@@ -95,55 +76,42 @@ _LOOP_SLIPS = {
     "one fewer": "You improve the policy one time fewer than `rounds` allows.",
     "own start": "You start from action 0 everywhere. Start from the policy that you are given.",
 }
-_MISTAKES = _LOOP_SLIPS | _MODEL_SLIPS | _SYSTEM_SLIPS | _IMPROVEMENT_SLIPS
+# In the whole algorithm the first of these is harmless, and the second raises an error.
+_STEP_SLIPS = {
+    "against v": (
+        "You measure the gain from v[s]. That equals the present action's look-ahead only when v "
+        "holds this policy's exact values, and here v may be any guess. Use the look-ahead."
+    ),
+    "policy of values": "Your policy holds the best action's value. It needs its index: argmax.",
+}
+_MISTAKES = _LOOP_SLIPS | MODEL_SLIPS | SYSTEM_SLIPS | _IMPROVEMENT_SLIPS
 _ENDLESS = (
     "Your rounds are right, but they go on when nothing changes: given rounds = 1,000,000, your "
     "function does not finish. Stop as soon as a round leaves the policy as it was."
 )
 
 
-def _model(P: ToyTextTable, policy: Any, slips: Slips = NO_SLIPS) -> tuple[Floats, Floats]:
-    n = len(P)
-    P_pi, r_pi, ones = np.zeros((n, n)), np.zeros(n), [1.0] * n
-    for s in P:
-        actions = P[s] if "all actions" in slips else [0 if "first action" in slips else policy[s]]
-        for outcome in (outcome for a in actions for outcome in P[s][a]):
-            p, s_next = outcome[0], s if "same state" in slips else outcome[1]
-            r, goes_on = tables.target(s, outcome, ones, 1, slips)
-            r_pi[s] *= "reward overwritten" not in slips
-            r_pi[s] += r if "reward unweighted" in slips else p * r
-            if goes_on:
-                P_pi[s, s_next] *= "chance overwritten" not in slips
-                P_pi[s, s_next] += 1 if "chance unweighted" in slips else p
-    return P_pi.T if "transposed" in slips else P_pi, r_pi
-
-
-def _evaluate(P: ToyTextTable, policy: Any, gamma: float, slips: Slips = NO_SLIPS) -> Floats:
-    P_pi, r_pi = _model(P, policy, slips)
-    r_pi = gamma * r_pi if "discounted reward" in slips else r_pi
-    identity = 1 if "ones" in slips else np.eye(len(P)) * (gamma if "brackets" in slips else 1)
-    gamma = 1 if "no discount" in slips else gamma
-    matrix = identity - (-gamma if "plus" in slips else gamma) * P_pi
-    return np.asarray(matrix @ r_pi if "multiplies" in slips else np.linalg.solve(matrix, r_pi))
-
-
 def _improve(P: ToyTextTable, v: Any, old: Choices, gamma: float, slips: Slips) -> Choices:
     own = frozenset(slip.removeprefix("improving ") for slip in slips if "improving" in slip)
     new = list(old)
     for s in range(len(P) - ("skips a state" in slips)):
-        new[s] = _chosen(look_aheads(P, s, v, gamma, own), old[s], slips)
+        q = look_aheads(P, s, v, gamma, own)
+        new[s] = _chosen(q, old[s], v[s] if "against v" in slips else q[old[s][0]], slips)
         if "one state" in slips and new[s] != old[s]:
             break
     return new
 
 
-def _chosen(values: list[float], present: list[int], slips: Slips) -> list[int]:
-    q = [-value for value in values] if "worst" in slips else values
+def _chosen(values: list[float], present: list[int], to_beat: float, slips: Slips) -> list[int]:
+    sign = -1 if "worst" in slips else 1
+    q = [sign * value for value in values]
     tried = range(len(q) - ("skips an action" in slips))
     margin = 0 if "no margin" in slips else _LOOSE_MARGIN if "loose margin" in slips else _MARGIN
-    better = [a for a in tried if q[a] > q[present[0]] + margin]
+    better = [a for a in tried if q[a] > sign * to_beat + margin]
     if not better and "leaves ties" not in slips:
-        return present
+        return [0] if "forgets" in slips else present
+    if "policy of values" in slips:
+        return [int(max(q))]
     if slips & {"first better", "last better"}:
         return (better[:1] if "first better" in slips else better[-1:]) or present
     ranked = sorted(tried, key=lambda a: -q[a])
@@ -173,16 +141,21 @@ class PolicyIteration(Plan):
     def history(self, slips: Slips = NO_SLIPS) -> list[tuple[Floats, Choices]]:
         """The values and the policy at the start, and after each round."""
         policy = [[0 if "own start" in slips else a] for a in self.settings["policy"]]
-        history = [(v := _evaluate(self.P, _firsts(policy), self.gamma, slips), policy)]
+        history = [(v := evaluate(self.P, _firsts(policy), self.gamma, slips), policy)]
         limit = self.limit + ("one more" in slips) - ("one fewer" in slips)
         limit = _ROUNDS_WITH_NO_LIMIT if "no limit" in slips else limit
         for _ in range(0 if "no rounds" in slips else min(limit, 5 * len(self.P))):
             old, policy = policy, _improve(self.P, v.tolist(), policy, self.gamma, slips)
             kept = [a == b for a, b in zip(old, policy, strict=True)]
-            if ("any unchanged" in slips and any(kept)) or ("last unchanged" in slips and kept[-1]):
+            stops_early = {
+                "any unchanged": any(kept),
+                "last unchanged": kept[-1],
+                "compares truths": all(_firsts(old)) == all(_firsts(policy)),
+            }
+            if any(stops_early.get(slip) for slip in slips):
                 break
             if "never evaluates again" not in slips:
-                v = _evaluate(self.P, _firsts(policy), self.gamma, slips)
+                v = evaluate(self.P, _firsts(policy), self.gamma, slips)
             history.append((v, policy))
             if all(kept) or "one round" in slips:
                 break
@@ -277,8 +250,8 @@ _EXAMPLES = [(thicket(2, 2, ending=0.3), [1, 0]), (thicket(4, 3), [2, 0, 1, 1])]
 
 def policy_iteration_model() -> FunctionQuestion:
     hint = "Return the pair P_pi, r_pi. Every outcome adds to r_pi, and only some to P_pi."
-    mistakes = slipping(_MODEL_SLIPS, _model)
-    return FunctionQuestion(_model, mistakes, hint, _EXAMPLES, _drawn_policy)
+    mistakes = slipping(MODEL_SLIPS, policy_model)
+    return FunctionQuestion(policy_model, mistakes, hint, _EXAMPLES, _drawn_policy)
 
 
 def policy_iteration_evaluate() -> FunctionQuestion:
@@ -286,9 +259,9 @@ def policy_iteration_evaluate() -> FunctionQuestion:
         return *_drawn_policy(d), d.discount()
 
     examples = [(*example, 0.8) for example in _EXAMPLES]
-    mistakes = slipping(_SYSTEM_SLIPS | _MODEL_SLIPS, _evaluate)
+    mistakes = slipping(SYSTEM_SLIPS | MODEL_SLIPS, evaluate)
     hint = "Bring the terms in v to one side of v = r_pi + gamma * P_pi @ v."
-    return FunctionQuestion(_evaluate, mistakes, hint, examples, draw, tolerance=TOLERANCE)
+    return FunctionQuestion(evaluate, mistakes, hint, examples, draw, tolerance=TOLERANCE)
 
 
 def policy_iteration_improve() -> FunctionQuestion:
@@ -317,5 +290,5 @@ def policy_iteration_improve() -> FunctionQuestion:
     worlds = [(thicket(2, 3), [0, 2]), _TIES, _CLOSE_CALLS, (thicket(12, 4), [0, 1, 2, 3] * 3)]
     examples = [(P, [7 * s % 11 - 4 for s in P], policy, 0.5) for P, policy in worlds]
     hint = "Compare each state's best look-ahead with that of its present action."
-    mistakes = slipping(_IMPROVEMENT_SLIPS, right)
+    mistakes = slipping(_IMPROVEMENT_SLIPS | _STEP_SLIPS, right)
     return FunctionQuestion(right, mistakes, hint, examples, draw, accepts=accepts, trial=tried)

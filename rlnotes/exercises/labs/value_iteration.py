@@ -17,6 +17,11 @@ from rlnotes.exercises.judge.tables import look_aheads, thicket
 from rlnotes.problems.toy_text import Outcome, ToyTextTable
 
 _UPDATE_SLIPS = tables.MAXIMUM_SLIPS | {
+    "first state only": "You update only state 0. Is the return inside the loop over the states?",
+    "last state only": (
+        "You store only the last state's new value. The line that sets v[s] belongs inside the "
+        "loop over the states."
+    ),
     "two tables": (
         "Your sweep reads only the values from before it began. That converges too, but the lab "
         "asks for a sweep in place: write v[s] at once, so that later states see it."
@@ -25,10 +30,6 @@ _UPDATE_SLIPS = tables.MAXIMUM_SLIPS | {
     "skips a state": "You never update the last state. range(len(P)) has them all.",
     "skips an action": "You never try the last action. range(len(P[s])) has them all.",
     "running total": "An action's total includes those before it. Start each action's from 0.",
-    "never falls": (
-        "Your values can rise but never fall, because the old v[s] is among the candidates for "
-        "the maximum. Only the actions' look-aheads are."
-    ),
     "adds": "You add the best look-ahead to v[s]. It should replace v[s].",
 }
 _CHANGE_SLIPS = {
@@ -45,12 +46,17 @@ _CHANGE_SLIPS = {
 }
 _LOOP_SLIPS = {
     "one sweep": (
-        "Your values are those of a single sweep. Is the return inside the loop, is the test of "
-        "theta the wrong way round, or does a sweep find no change because it measures too late?"
+        "Your values are those of a single sweep. Is the return inside the loop, or the test of "
+        "theta the wrong way round? Or a sweep may find no change, because it measures too late "
+        "or against old = v, which makes no copy."
     ),
     "never stops": (
-        "You make all the sweeps, even after one has changed nothing by as much as theta. Is the "
-        "test missing, or is the largest change not reset to 0 for each sweep?"
+        "You make all the sweeps, even after one whose largest change is below theta. Is there no "
+        "test against theta, or is the largest change not reset to 0 for each sweep?"
+    ),
+    "two at a time": (
+        "You make two sweeps each time round the loop. Every call of sweep changes v, so call it "
+        "once, and test the number that it returns."
     ),
     "no limit": "You go on until the values settle, but must make no more than `sweeps` sweeps.",
     "one more": "You make one sweep more than `sweeps` allows. Check the loop's range.",
@@ -74,21 +80,24 @@ _POLICY_SLIPS = {
     "policy no reward": "Your values are right, but your policy's look-ahead ignores the reward.",
     "policy no future": "Your values are right, but your policy looks only at the first reward.",
 }
-_SWEEP_SLIPS = tables.LOOK_AHEAD_SLIPS | _UPDATE_SLIPS | _CHANGE_SLIPS
+_SWEEP_SLIPS = tables.LOOK_AHEAD_SLIPS | tables.MATRIX_SLIPS | _UPDATE_SLIPS | _CHANGE_SLIPS
 _MISTAKES = {"one sweep": ""} | _SWEEP_SLIPS | _LOOP_SLIPS | _POLICY_SLIPS
 _SWEEPS_WITH_NO_LIMIT = 40  # more than any telling trial needs
 
 
 def _sweep(P: ToyTextTable, v: Any, gamma: float, slips: Slips = NO_SLIPS) -> float:
     """Update ``v`` in place, and give the largest change."""
-    old, states = list(v), range(len(P) - ("skips a state" in slips))
+    old, new, states = list(v), list(v), range(len(P) - ("skips a state" in slips))
+    states = states[:1] if "first state only" in slips else states
     for s in reversed(states) if "backwards" in slips else states:
         values = look_aheads(P, s, old if "two tables" in slips else v, gamma, slips)
         values = values[:-1] or values if "skips an action" in slips else values
         values = list(itertools.accumulate(values)) if "running total" in slips else values
-        value = tables.best(values + [v[s]] * ("never falls" in slips), slips)
-        v[s] = v[s] + value if "adds" in slips else value
-    return _change([new - before for new, before in zip(v, old, strict=True)], slips)
+        value = tables.best(values, v[s], slips)
+        new[s] = v[s] + value if "adds" in slips else value
+        if "last state only" not in slips or s == len(P) - 1:
+            v[s] = new[s]
+    return _change([after - before for after, before in zip(new, old, strict=True)], slips)
 
 
 def _change(rises: list[float], slips: Slips) -> float:
@@ -121,6 +130,8 @@ class ValueIteration(Plan):
         limit = self.limit + ("one more" in slips) - ("one fewer" in slips)
         for _ in range(_SWEEPS_WITH_NO_LIMIT if "no limit" in slips else limit):
             history.append(list(history[-1]))
+            if "two at a time" in slips:
+                _sweep(self.P, history[-1], self.gamma, slips)
             change = _sweep(self.P, history[-1], self.gamma, slips)
             settled = change <= theta if "stops at theta" in slips else change < theta
             if "one sweep" in slips or (settled and "never stops" not in slips):
@@ -241,7 +252,7 @@ def value_iteration_sweep() -> FunctionQuestion:
     mistakes = slipping(_SWEEP_SLIPS, _sweep)
     mistakes |= {
         unchanged: on_a_copy(),
-        f"{unchanged} Later states read it.": on_a_copy("two tables"),
+        f"{unchanged} Later states must see the new values.": on_a_copy("two tables"),
     }
     hint = "Change v itself, one state at a time, and return one number: the largest change."
     return FunctionQuestion(
