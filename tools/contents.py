@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import nbformat
 import yaml
 
-from tools.refresh import ROOT, chapters
+from tools.refresh import ROOT, chapters, labs
 
 _NUMBERED = re.compile(
     r"^:{3,}\{(?:prf:(?P<result>\w+)|(?P<exercise>exercise))\}.*(?P<options>(?:\n:\w+:.*)*)"
@@ -29,10 +29,18 @@ class Target(NamedTuple):
 
 def pages() -> list[Path]:
     """The lectures, in the order of the table of contents."""
-    contents = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
-    listed = [(ROOT / name).with_suffix(".ipynb") for name in _files(contents)]
     lectures = chapters()
-    return [page for page in listed if page in lectures]
+    return [page for page in _listed() if page in lectures]
+
+
+def lectures_of_labs() -> dict[Path, Path]:
+    """For each lab, in order, the lecture that it follows in the table of contents."""
+    listed, lectures = _listed(), chapters()
+    return {
+        lab: [page for page in listed[:place] if page in lectures][-1]
+        for place, lab in enumerate(listed)
+        if lab in labs()
+    }
 
 
 def chapter_of(page: Path) -> int:
@@ -60,6 +68,11 @@ def targets() -> dict[str, Target]:
             if label := option[1] if option else match["equation"]:
                 found[label] = Target(kind, f"{chapter}.{counts[chapter, kind]}", page)
     return found
+
+
+def _listed() -> list[Path]:
+    contents = yaml.safe_load((ROOT / "_toc.yml").read_text("utf-8"))
+    return [(ROOT / name).with_suffix(".ipynb") for name in _files(contents)]
 
 
 def _files(entry: dict[str, Any]) -> Iterator[str]:

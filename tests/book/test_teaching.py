@@ -7,9 +7,9 @@ import re
 import nbformat
 import pytest
 
-from tools.contents import pages, prose, targets
+from tools.contents import lectures_of_labs, pages, prose, targets
 from tools.homework import read_page
-from tools.refresh import ROOT
+from tools.refresh import ROOT, labs
 
 PAGE = ROOT / "book/reference/teaching.ipynb"
 ORDER = [page.stem for page in pages()]
@@ -73,7 +73,7 @@ def test_a_schedule_obeys_the_diagram_and_sets_work_from_the_weeks_reading(headi
     weeks, read = table(heading), set()
     assert [int(week[0]) for week in weeks] == list(range(1, SCHEDULES[heading] + 1))
     exercises = {t.number: t.page.stem for t in targets().values() if t.kind == "exercise"}
-    for week, reading, demonstration, homework in weeks:
+    for week, reading, demonstration, homework, _ in weeks:
         for page in linked(reading):
             assert prerequisites(page) <= read and page not in read, f"week {week}: {page}"
             read.add(page)
@@ -83,7 +83,7 @@ def test_a_schedule_obeys_the_diagram_and_sets_work_from_the_weeks_reading(headi
 
 @pytest.mark.parametrize("heading", SCHEDULES)
 def test_each_demonstration_is_a_slider(heading):
-    for week, _, demonstration, _ in table(heading):
+    for week, _, demonstration, *_ in table(heading):
         name, anchor = re.search(r"\]\((\S+)#([\w-]+)\)", demonstration).groups()
         assert anchor in sections_with_a_slider(PAGE.parent / name), f"week {week}"
 
@@ -94,7 +94,7 @@ def test_each_week_of_the_course_sets_a_silent_bug_and_a_proof():
         for page in pages()
         for exercise in read_page(page)[1]
     }
-    for week, *_, homework in table("Fourteen weeks"):
+    for week, *_, homework, _ in table("Fourteen weeks"):
         text = " ".join(questions[number] for number in homework.split(", "))
         assert "silent bug" in text and re.search(r"\b(Prove|Show)\s", text), f"week {week}"
 
@@ -102,3 +102,14 @@ def test_each_week_of_the_course_sets_a_silent_bug_and_a_proof():
 def test_the_two_schedules_cover_the_book():
     weeks = [week for heading in SCHEDULES for week in table(heading)]
     assert {page for week in weeks for page in linked(week[1])} == set(ORDER)
+
+
+def test_every_lab_is_set_and_the_course_sets_it_with_its_lecture():
+    def labs_of(week):
+        return re.findall(r"labs/([\w-]+)\.ipynb", week[-1])
+
+    weeks = [week for heading in SCHEDULES for week in table(heading)]
+    assert {lab for week in weeks for lab in labs_of(week)} == {lab.stem for lab in labs()}
+    lectures = {lab.stem: lecture.stem for lab, lecture in lectures_of_labs().items()}
+    for week in table("Fourteen weeks"):
+        assert {lectures[lab] for lab in labs_of(week)} <= set(linked(week[1])), week[0]

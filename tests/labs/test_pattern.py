@@ -8,9 +8,9 @@ import pytest
 from rlnotes.exercises.check import modules
 from tests.blocked import run_with_numpy_alone
 from tests.book.test_notebooks import bound_names, calls
-from tools.contents import prose
+from tools.contents import lectures_of_labs, prose
 from tools.labs import checked, is_solution, read_lab
-from tools.refresh import labs
+from tools.refresh import ROOT, labs
 from tools.statements import free_names, needed_for
 
 DEEP = {"dqn", "ppo"}
@@ -65,3 +65,10 @@ def test_a_lab_is_written_and_judged_with_numpy_alone(path):
     code = "\n".join([report, *setup, *cells, "print(json.dumps([v.message for v in verdicts]))"])
     verdicts = json.loads(run_with_numpy_alone(code).splitlines()[-1])
     assert [verdict[:6] for verdict in verdicts] == ["No ans", "Right."] * len(steps)
+
+
+@every_lab
+def test_its_lecture_and_the_front_page_lead_to_it(path):
+    link = f"labs/{path.name})"
+    assert link in prose(lectures_of_labs()[path])
+    assert link in (ROOT / "book/intro.md").read_text("utf-8")
