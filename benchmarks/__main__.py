@@ -3,7 +3,7 @@
 import subprocess
 import sys
 
-BENCHMARKS = ["q_learning", "solvers", "scale", "deep_speed", "deep_returns", "notebooks"]
+BENCHMARKS = ["q_learning", "solvers", "scale", "deep_speed", "deep_returns", "judges", "notebooks"]
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"unknown benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")

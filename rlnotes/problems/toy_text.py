@@ -1,8 +1,13 @@
 """An MDP's model in the layout of Gymnasium's toy-text environments. It needs only NumPy."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 import numpy as np
 
-from rlnotes.problems.mdp import MDP
+if TYPE_CHECKING:
+    from rlnotes.problems.mdp import MDP
 
 Outcome = tuple[float, int, float, bool]  # probability, next state, reward, terminated
 ToyTextTable = dict[int, dict[int, list[Outcome]]]

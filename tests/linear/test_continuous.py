@@ -110,7 +110,8 @@ def test_tiled_mountain_car_is_compiled_and_touches_only_active_features():
     fine = rl.TileCoding(CAR.low, CAR.high, tiles=300, tilings=4)
     setup = linear_control(CAR, features=fine, steps=5)
     assert (
-        compilation.kind_of((setup.env, setup.behaviour, setup.estimate.phi, setup.alpha)) is not None
+        compilation.kind_of((setup.env, setup.behaviour, setup.estimate.phi, setup.alpha))
+        is not None
     )
     assert setup.estimate.phi.indices.shape == (2, 4)
 
