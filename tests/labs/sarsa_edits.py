@@ -29,7 +29,7 @@ SHARED = {
     "action never moves on": (ADVANCE, "s, a, done = s_next, a,"),
     "repeats its first": (NEXT, "a_next = a"),
     "without drawing again": (STEP, f"{FIRST}; {STEP}"),
-    "by the row q[s]": (NEXT, NEXT.replace("s_next]", "s]")),
+    "by the values in the state that you left": (NEXT, NEXT.replace("s_next]", "s]")),
     "Only the first action": (NEXT, NEXT.replace("epsilon,", "0,")),
     "first action of an episode never": (FIRST, FIRST.replace("epsilon,", "0,")),
     "first action of an episode is random": (FIRST, "a = env.action_space.sample()"),

@@ -89,8 +89,8 @@ NAMED = {
     "That is SARSA": SARSA,
     "holds integers": ("action_space.n))", "action_space.n), int)"),
     "reward alone. Add": (TARGET, "target = r"),
-    "step that terminates. Update": (TARGET, f"if terminated: break\n            {TARGET}"),
-    "step that is truncated": (UPDATE, f"{UPDATE} * (terminated or not truncated)"),
+    "step that terminated. It has": (TARGET, f"if terminated: break\n            {TARGET}"),
+    "step that was truncated": (UPDATE, f"{UPDATE} * (not truncated)"),
     "Close its bracket": (
         "target - q[s, a]",
         "r - q[s, a] if terminated else r + gamma * (q[s_next].max() - q[s, a])",

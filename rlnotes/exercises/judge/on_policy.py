@@ -13,13 +13,13 @@ import numpy as np
 
 from rlnotes.core.types import Floats, Rng
 from rlnotes.exercises.judge import acting
+from rlnotes.exercises.judge.next_action import AT_THE_LIMIT, HABITS, LastStep
 from rlnotes.exercises.judge.recording import Run, Step
 from rlnotes.exercises.judge.replay import Slips, shown
 from rlnotes.exercises.judge.tabular import ONE_STEP_HABITS, ONE_STEP_SLIPS, OneStepReplay
 from rlnotes.problems.mdp import MDP
 
 _DISTINCT = 0.01  # the gap between two values by which the result tells their actions apart
-_AT_THE_LIMIT = "Draw a_next there as at any other step, although it will never be taken."
 
 # The last two also fit runs that others explain better, so they come last.
 SARSA_SLIPS = ONE_STEP_SLIPS | {
@@ -39,32 +39,16 @@ SARSA_SLIPS = ONE_STEP_SLIPS | {
     "next action": "You update q[s, a_next]. The entry to update is that of the action just taken.",
     "next pair": "You update q[s_next, a_next]. The entry to update is q[s, a].",
     "expected at the limit": (
-        f"At a time limit your target averages over the policy. {_AT_THE_LIMIT}"
+        f"At a time limit your target averages over the policy. {AT_THE_LIMIT}"
     ),
-    "stuck action": (
-        "Your action never moves on, so a whole episode repeats its first one. "
-        "End each step with a = a_next."
-    ),
+    "stuck action": HABITS["stuck action"],
     "draws again": (
         "The action in your target is not the one that you then take. Draw a_next once, use its "
         "value, and carry it into the next step with a = a_next, without drawing again."
     ),
 }
 
-SARSA_HABITS = ONE_STEP_HABITS | {
-    "stuck action": SARSA_SLIPS["stuck action"],
-    "old state": "You choose a_next by the row q[s]. It is taken in s_next, so use q[s_next].",
-    "greedy next": (
-        "Only the first action of an episode ever explores. a_next must be ε-greedy as well."
-    ),
-    "greedy first": "The first action of an episode never explores. It must be ε-greedy as well.",
-    "fixed first": "Every episode begins with action 0. Its first action must be ε-greedy as well.",
-    "carried over": (
-        "An episode begins with the action left over from the one before. "
-        "Choose a new one after each env.reset()."
-    ),
-    "random first": "The first action of an episode is random. It must be ε-greedy as well.",
-}
+SARSA_HABITS = HABITS | ONE_STEP_HABITS
 
 
 class Disguises:
@@ -172,16 +156,8 @@ class Sarsa(OneStepReplay):
     def chances(self, step: Step, habit: str) -> list[float] | None:
         if habit == "learns late":
             return super().chances(step, habit)
-        row, epsilon, actions = self.scores(step), self.epsilon, range(len(self._row_ahead))
-        if habit == ("stuck action" if step.t else "fixed first"):
-            return [float(a == (self._last_action if step.t else 0)) for a in actions]
-        if habit == ("old state" if step.t else "carried over"):
-            row = self._row_before if step.t else self._row_ahead
-        if habit == ("greedy next" if step.t else "greedy first"):
-            epsilon = 0
-        if habit == "random first" and not step.t:
-            epsilon = 1
-        return acting.epsilon_greedy(row, epsilon, habit)
+        last = LastStep(self._last_action, self._row_before, self._row_ahead)
+        return last.chances(step, self.scores(step), self.epsilon, habit)
 
     def objection(self) -> str:
         """Hold the actions that were drawn at time limits to the policy."""
@@ -201,7 +177,7 @@ class Sarsa(OneStepReplay):
             fault = "uses the action just taken in place of the next"
         else:
             fault = "uses an action that is not drawn ε-greedily in the next state"
-        return f"At a time limit your target {fault}. {_AT_THE_LIMIT}"
+        return f"At a time limit your target {fault}. {AT_THE_LIMIT}"
 
     @functools.cached_property
     def _returned(self) -> Floats:

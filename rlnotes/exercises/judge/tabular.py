@@ -7,7 +7,7 @@ from typing import Any
 
 from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS, epsilon_greedy
 from rlnotes.exercises.judge.recording import Run, Step
-from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Replay, Slips, shown
+from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, ENDING_SLIPS, Replay, Slips, shown
 
 # The mistakes that `OneStepReplay` can make.
 ONE_STEP_SLIPS = BOOTSTRAP_SLIPS | {
@@ -19,14 +19,12 @@ ONE_STEP_SLIPS = BOOTSTRAP_SLIPS | {
     "assigns": "You overwrite q[s, a] with its change. Write += in place of =.",
     "no step size": "You set q[s, a] to the target. Move it only the share alpha of the way.",
     "discounted reward": "You discount the reward too. Only the next state's value is discounted.",
-    "skips the last": (
-        "You leave the episode before learning from its last step. Update first, and then stop."
-    ),
+    "skips the last": ENDING_SLIPS["skips the last"],
     "next entry": "You update the row of s_next. Is s = s_next done before the update?",
 }
 
-# Rarer mistakes: those that any `TableReplay` can make, and those of `OneStepReplay`'s targets
-# and of its updates.
+# Rarer mistakes: those that any `TableReplay` can make, and those of `OneStepReplay`'s targets,
+# updates and last steps.
 RARER_IN_THE_TABLE = {
     "shared row": (
         "Every update changes all the states alike. Do they share one row, as in [[0] * n] * m? "
@@ -40,14 +38,8 @@ RARER_IN_THE_TABLE = {
 }
 RARER_IN_THE_TARGET = {
     "no last reward": "A step that terminates still pays its reward. Drop only what follows it.",
-    "test reversed": (
-        "Your test of terminated is the wrong way round. The next state's value counts only if "
-        "the step did not terminate."
-    ),
     "tilde": "In Python ~False is -1 and ~True is -2. Write (not terminated).",
     "no future": "Your target is the reward alone. Add the discounted value of what follows.",
-    "skips endings": "You learn nothing from a step that terminates. Update first, and then stop.",
-    "skips limits": "You learn nothing from a step that is truncated. Update first, and then stop.",
     "discounted entry": "gamma multiplies q[s, a] too. Close its bracket before the - q[s, a].",
     "subtracts twice": (
         "You take away the old value twice. Write q[s, a] + alpha * (target - q[s, a]), or "
@@ -67,7 +59,8 @@ RARER_IN_THE_UPDATE = {
     ),
     "every action": "You update the whole row q[s]. Only q[s, a] should move.",
 }
-RARER_SLIPS = RARER_IN_THE_TABLE | RARER_IN_THE_TARGET | RARER_IN_THE_UPDATE
+RARER_AT_THE_END = {slip: text for slip, text in ENDING_SLIPS.items() if slip not in ONE_STEP_SLIPS}
+RARER_SLIPS = RARER_IN_THE_TABLE | RARER_AT_THE_END | RARER_IN_THE_TARGET | RARER_IN_THE_UPDATE
 
 ONE_STEP_HABITS = EPSILON_GREEDY_HABITS | {
     "learns late": (
@@ -157,8 +150,7 @@ class OneStepReplay(TableReplay):
             self._at_the_start = {}
         elif not self.slips:
             self._at_the_start.setdefault(step.s, self.q[step.s].copy())
-        skipping = "skips the last", "skips endings" if step.terminated else "skips limits"
-        if not step.is_last or self.slips.isdisjoint(skipping):
+        if not self.skips(step):
             self.update(step)
 
     def chances(self, step: Step, habit: str) -> list[float] | None:
@@ -206,7 +198,6 @@ class OneStepReplay(TableReplay):
         right = r if ends else r + ahead
         targets = {
             "no last reward": 0 if ends else right,
-            "test reversed": r + ends * ahead,
             "tilde": r - (1 + ends) * ahead,
             "no future": r,
             "discounted entry": right + (not ends) * (1 - self.gamma) * old,

@@ -61,7 +61,7 @@ def q_learning_target() -> FunctionQuestion:
         Q_LEARNING_SLIPS["discounted reward"]: lambda r, q, terminated, gamma: right(
             r if terminated else gamma * r, q, terminated, gamma
         ),
-        RARER_SLIPS["test reversed"]: lambda r, q, ends, gamma: right(r, q, not ends, gamma),
+        RARER_SLIPS["ending inverted"]: lambda r, q, ends, gamma: right(r, q, not ends, gamma),
         RARER_SLIPS["tilde"]: lambda r, q, ends, gamma: r - (1 + ends) * gamma * q.max(),
         RARER_SLIPS["no last reward"]: (
             lambda r, q, terminated, gamma: 0 if terminated else right(r, q, False, gamma)

@@ -12,7 +12,11 @@ from rlnotes.exercises.judge.on_policy import SARSA_HABITS, SARSA_SLIPS, Disguis
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial
 from rlnotes.exercises.judge.replay import Slips, shown
-from rlnotes.exercises.judge.tabular import RARER_IN_THE_TABLE, RARER_IN_THE_TARGET
+from rlnotes.exercises.judge.tabular import (
+    RARER_AT_THE_END,
+    RARER_IN_THE_TABLE,
+    RARER_IN_THE_TARGET,
+)
 from rlnotes.exercises.judge.worlds import tangle
 
 _Pair = tuple[int, int]
@@ -78,7 +82,7 @@ _RECOMPUTED = (
     "Compute delta once, before any entry moves."
 )
 _SWEEPS = {"recomputes by rows": _RECOMPUTED, "recomputes by visits": _RECOMPUTED}
-_RARER = _SWEEPS | RARER_IN_THE_TABLE | RARER_IN_THE_TARGET
+_RARER = _SWEEPS | RARER_IN_THE_TABLE | RARER_AT_THE_END | RARER_IN_THE_TARGET
 
 
 def _traced(
