@@ -6,7 +6,7 @@ import pytest
 import rlnotes as rl
 from rlnotes.exercises.check import question_of
 from rlnotes.exercises.judge.recording import record
-from tests.labs.judged import defined, solution, verdict
+from tests.labs.judged import defined, solution, step_verdict, verdict
 
 BONUS, MEAN = "c * np.sqrt(np.log(t) / np.maximum(n, 1))", "q + (r - q) / n"
 SCORES, BEST = "np.where(n == 0, np.inf, q + bonus)", "np.flatnonzero(scores == scores.max())"
@@ -62,6 +62,12 @@ NAMED = {
     "constant 0.1": (MEAN, "q + (r - q) / 10"),
     "an average already": (MEAN, "(q + r) / n"),
     "brackets": (MEAN, "q + r - q / n"),
+    "do not move": ("q[a] = solved", "solved"),
+    "whole numbers": ("    env.reset()\n    for", "    q = q.astype(int); env.reset()\n    for"),
+    "round the step down": (MEAN, "q + (r - q) // n"),
+    "changed places": ("q[a], n[a], r", "q[a], r, n[a]"),
+    "every arm's estimate": ("q[a] = solved_new_mean(q[a]", "q = solved_new_mean(q"),
+    "average the observations": ("_, r, terminated", "r, _, terminated"),
     "divide by t,": ("q[a], n[a], r", "q[a], t, r"),
     "divide by a count of 0": (COUNT, "pass", "n[a], r)", f"n[a], r); {COUNT}"),
     "counts start at 1": (", np.zeros(", ", np.ones("),
@@ -99,13 +105,16 @@ NAMED = {
     "to the first arm": (BEST, f"{BEST}[:1]"),
     "to the last arm": (BEST, f"{BEST}[-1:]"),
     "lowest score": ("scores.max()", "scores.min()"),
+    "scores -np.inf": ("np.inf", "-np.inf"),
+    "tiny count": (SCORES, "q + c * np.sqrt(np.log(t) / (n + 1e-8))"),
+    "not q == 0": ("n == 0", "q == 0"),
+    "position in the list": (BEST, f"len({BEST})"),
     "all the arms at random": (BEST, "len(scores)"),
 }
 UNNAMED = {
     "first goes wrong at step 1 ": (MEAN, "q + (r - q) / n / 3"),
     "with c = 60": ("q[a], n[a], r", "q[a], min(n[a], 500), r"),
     "Your function took action": ("q + bonus", "q + 1.1 * bonus"),
-    "with c = 1.8": ("n == 0", "q == 0"),
     "with c = 2000000": ("np.inf", "1e6"),
     "episode that is not over": ("if terminated or truncated", "if True"),
     "returns after 59 steps": ("steps + 1", "steps"),
@@ -134,3 +143,16 @@ def scores(untried):
 )
 def test_the_earlier_steps(step, function, words):
     assert words in rl.check(f"bandits-{step}", function).message
+
+
+@pytest.mark.parametrize(
+    ("words", "edit"),
+    [
+        ("change the array q", ("q + bonus", "np.add(q, bonus, out=q)")),
+        ("change the array n", (SCORES, f"({SCORES}, n.fill(1))[0]")),
+        ("not q == 0", NAMED["not q == 0"]),
+        ("position in the list", NAMED["position in the list"]),
+    ],
+)
+def test_edits_of_the_earlier_steps(words, edit):
+    assert words in step_verdict("bandits", 2 if edit[0] == BEST else 1, *edit)

@@ -2,7 +2,7 @@
 
 import functools
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,116 +11,39 @@ from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
 from rlnotes.exercises.judge.choices import ChoiceQuestion
 from rlnotes.exercises.judge.question import LabQuestion
-from rlnotes.exercises.judge.recording import Run, Step, Trial
+from rlnotes.exercises.judge.recording import Run, Step, Trial, attempt
 from rlnotes.exercises.judge.replay import Replay, Slips, shown
+from rlnotes.exercises.judge.ucb_formulas import WRONG_MEANS, WRONG_SCORES, new_mean, ucb_score
 from rlnotes.exercises.judge.worlds import tangle
-from rlnotes.exercises.questions import Verdict
-from rlnotes.exercises.supervision import Stopped
+from rlnotes.exercises.questions import Verdict, not_yet
+from rlnotes.exercises.supervision import Stopped, Watchdog
 from rlnotes.problems.mdp import MDP
 
 _NEAR = 3e-5  # scores this close may be ranked by rounding, or tied by np.isclose
 
-# Wrong ways to take the nth reward r into an average q.
-_WRONG_MEANS: dict[str, Callable[[float, float, float], float]] = {
-    "You divide by one more than the count. The nth reward has the step size 1 / n.": (
-        lambda q, n, r: q + (r - q) / (n + 1)
-    ),
-    "You divide by the count from before this reward. The nth reward has the step size 1 / n.": (
-        lambda q, n, r: q + (r - q) / max(n - 1, 1)
-    ),
-    "The - q is missing. Move the estimate by the gap r - q, divided by the count.": (
-        lambda q, n, r: q + r / n
-    ),
-    "The error has the wrong sign. It is the reward minus the estimate.": (
-        lambda q, n, r: q - (r - q) / n
-    ),
-    "You replace the estimate by its change. Add the change to the old estimate.": (
-        lambda q, n, r: (r - q) / n
-    ),
-    "The estimate is only the latest reward. Move it the share 1 / n of the way there.": (
-        lambda q, n, r: r
-    ),
-    "That is the sum of the rewards. It should be their average.": lambda q, n, r: q + r,
-    "You go half way to each reward, so old ones fade. The nth has the step size 1 / n.": (
-        lambda q, n, r: (q + r) / 2
-    ),
-    "Your step size is a constant 0.1, so old rewards fade. An average needs 1 / n.": (
-        lambda q, n, r: q + 0.1 * (r - q)
-    ),
-    "You divide q + r by the count, but q is an average already, and not a sum.": (
-        lambda q, n, r: (q + r) / n
-    ),
-    "Only the estimate is divided by the count. Put brackets round r - q.": (
-        lambda q, n, r: q + r - q / n
-    ),
-}
-_MISTAKES = {message: message for message in _WRONG_MEANS} | {
+_FORGETS = "You start afresh with each episode. Keep q and n for the whole run."
+_MISTAKES = {message: message for message in WRONG_MEANS} | {
     "all pulls": "You divide by t, which counts all the pulls. Divide by this arm's own count.",
     "counts from 1": "Your counts start at 1. No arm has been pulled yet, so they start at 0.",
     "never counts": "Your counts stay at 1 once an arm is tried. Add 1 at every pull.",
     "counts all": "You add 1 to every arm's count. Only the arm that was pulled gets it.",
+    "moves all": "You move every arm's estimate. Only the arm that was pulled has news: q[a].",
+    "observation": "You average the observations. The reward is the second thing that step gives.",
     "skips the last": "You ignore a pull that ends an episode. Learn from it first, then reset.",
-    "forgets": "You start afresh with each episode. Keep q and n for the whole run.",
+    "forgets": _FORGETS,
+    "forgets at once": _FORGETS,
     "swapped": "You return the counts first. Return the estimates and then the counts: q, n.",
     "scores": "You return the scores. Return the plain averages, with no bonus.",
-}
-
-
-def _score(q: float, n: float, t: float, c: float) -> float:
-    return q + c * math.sqrt(math.log(t) / n)
-
-
-# Wrong scores for an arm that has been tried.
-_WRONG_SCORES: dict[str, Callable[[float, float, float, float], float]] = {
-    "The bonus has no effect, so you are greedy. Add to each estimate its own arm's bonus.": (
-        lambda q, n, t, c: q
-    ),
-    "The estimate is missing from the score, which is q plus the bonus.": (
-        lambda q, n, t, c: _score(0, n, t, c)
-    ),
-    "You subtract the bonus. An optimist adds it.": lambda q, n, t, c: _score(q, n, t, -c),
-    "Your t is one too small. The coming pull counts, so the first pull has t = 1.": (
-        lambda q, n, t, c: _score(q, n, max(t - 1, 1), c)
-    ),
-    "Your t is one too large. The first pull has t = 1, and the logarithm is of t itself.": (
-        lambda q, n, t, c: _score(q, n, t + 1, c)
-    ),
-    "Your bonus divides by n + 1. It should divide by n, the arm's pulls so far.": (
-        lambda q, n, t, c: _score(q, n + 1, t, c)
-    ),
-    "The factor c is missing from the bonus.": lambda q, n, t, c: _score(q, n, t, 1),
-    "Your bonus always has the factor √2. Use c.": lambda q, n, t, c: _score(q, n, t, 2**0.5),
-    "The factor c stands outside the square root.": lambda q, n, t, c: _score(q, n, t, c**0.5),
-    "There is no 2 under the square root: c takes its place.": (
-        lambda q, n, t, c: _score(q, n / 2, t, c)
-    ),
-    "The factor c multiplies only the bonus, and not the estimate.": (
-        lambda q, n, t, c: c * _score(q, n, t, 1)
-    ),
-    "Your logarithm is to base 10. Use the natural one, np.log.": (
-        lambda q, n, t, c: _score(q, n * math.log(10), t, c)
-    ),
-    "Your logarithm is to base 2. Use the natural one, np.log.": (
-        lambda q, n, t, c: _score(q, n * math.log(2), t, c)
-    ),
-    "The logarithm is missing from the bonus.": lambda q, n, t, c: q + c * math.sqrt(t / n),
-    "The square root is missing from the bonus.": lambda q, n, t, c: q + c * math.log(t) / n,
-    "The count belongs under the square root too.": lambda q, n, t, c: _score(q, n * n, t, c),
-    "You take the logarithm of t / n. Take that of t, and then divide by n.": (
-        lambda q, n, t, c: _score(q, 1, t / n, c)
-    ),
-    "You take the logarithm of the arm's own count. It should be of t, which counts all pulls.": (
-        lambda q, n, t, c: _score(q, n, n, c)
-    ),
-    "Your bonus grows with the count. Divide by n, so that it shrinks.": (
-        lambda q, n, t, c: _score(q, 1 / n, t, c)
-    ),
 }
 _TIE_HABITS = {
     "first tie": "Ties always go to the first arm, as they do with argmax. Draw one at random.",
     "last tie": "Ties always go to the last arm. Draw one of the best at random.",
     "minimises": "You choose the arm with the lowest score. It should be the highest.",
     "any arm": "You choose among all the arms at random. Draw only from those that score highest.",
+    "place among ties": (
+        "You give a position in the list of best arms, so without a tie it is always 0. Give the "
+        "arm that the list holds there."
+    ),
 }
 _NO_OPENING = "An arm that has never been pulled must score infinity, so that it is tried first."
 _ZERO_COUNT = (
@@ -129,14 +52,23 @@ _ZERO_COUNT = (
 )
 _HABITS = (
     _TIE_HABITS
-    | {message: message for message in _WRONG_SCORES}
+    | {message: message for message in WRONG_SCORES}
     | {
+        # Both of these faults make the same pulls.
+        "minimises": (
+            "You never leave the first arm that you pull. Either you choose the lowest score in "
+            "place of the highest, or an untried arm scores -np.inf in place of np.inf."
+        ),
         "horizon": "You take the logarithm of steps. It should be of t, the number of this pull.",
         "t restarts": "Your t starts again with each episode. It counts the whole run's pulls.",
         "t counts episodes": "Your t counts episodes. It should count pulls.",
         "untried is 0": _NO_OPENING,
         "untried as once": f"You treat a count of 0 as 1. {_NO_OPENING}",
         "one more": f"You add 1 to the counts in the bonus. Divide by n itself. {_NO_OPENING}",
+        "tiny count": (
+            f"An untried arm gets no bonus from you when c = 0, as with a tiny count. {_NO_OPENING}"
+        ),
+        "0 is untried": "You take an estimate of 0 for an untried arm. Test n == 0, not q == 0.",
     }
 )
 
@@ -145,7 +77,10 @@ def _shares(scores: Sequence[float], habit: str) -> list[float]:
     """Each arm's chance of being chosen."""
     top = min(scores) if habit == "minimises" else max(scores)
     best = [a for a, score in enumerate(scores) if score == top or habit == "any arm"]
-    best = {"first tie": best[:1], "last tie": best[-1:]}.get(habit, best)
+    places = list(range(len(best)))
+    best = {"first tie": best[:1], "last tie": best[-1:], "place among ties": places}.get(
+        habit, best
+    )
     return [(a in best) / len(best) for a in range(len(scores))]
 
 
@@ -155,7 +90,7 @@ class UCB(Replay):
     def __init__(self, run: Run, slips: Slips) -> None:
         super().__init__(run, slips)
         self.c, self.t, self.episode = run.arguments["c"], 1, 1
-        self._mean = next((_WRONG_MEANS[s] for s in sorted(slips) if s in _WRONG_MEANS), _mean)
+        self._mean = next((WRONG_MEANS[s] for s in sorted(slips) if s in WRONG_MEANS), new_mean)
         self._start()
 
     def _start(self) -> None:
@@ -170,8 +105,13 @@ class UCB(Replay):
         if not ("skips the last" in slips and step.is_last):
             for arm in range(len(self.n)) if "counts all" in slips else [a]:
                 self.n[arm] = 1 if "never counts" in slips else self.n[arm] + 1
-            self.q[a] = self._mean(self.q[a], self.t if "all pulls" in slips else self.n[a], step.r)
+            n = self.t if "all pulls" in slips else self.n[a]
+            r = step.s_next if "observation" in slips else step.r
+            for arm in range(len(self.q)) if "moves all" in slips else [a]:
+                self.q[arm] = self._mean(self.q[arm], n, r)
         self._paid[a].append(step.r)
+        if "forgets at once" in slips and step.is_last:
+            self._start()
         self.t, self.episode = self.t + 1, self.episode + step.is_last
 
     def result(self) -> dict[str, Any]:
@@ -204,19 +144,16 @@ class UCB(Replay):
         return self._scores(self.t, "")
 
     def _scores(self, t: int, habit: str) -> list[float]:
-        score = _WRONG_SCORES.get(habit, _score)
-        once = _score(0, 1, t, self.c)
-        untried = {"untried is 0": 0, "untried as once": once, "one more": once}.get(
-            habit, math.inf
-        )
+        score = WRONG_SCORES.get(habit, ucb_score)
+        once = ucb_score(0, 1, t, self.c)
+        finite = {"untried is 0": 0, "untried as once": once, "one more": once}
+        untried = (finite | {"tiny count": 1e5 * once}).get(habit, math.inf)
         return [
-            score(q, n + (habit == "one more"), t, self.c) if n else untried
+            score(q, n + (habit == "one more"), t, self.c)
+            if (q if habit == "0 is untried" else n)
+            else untried
             for q, n in zip(self.q, self.n, strict=True)
         ]
-
-
-def _mean(q: float, n: float, r: float) -> float:
-    return q + (r - q) / n
 
 
 class _UCBQuestion(LabQuestion):
@@ -229,6 +166,24 @@ class _UCBQuestion(LabQuestion):
             if "holds a NaN" not in str(stopped):
                 raise
             raise Stopped(f"{stopped}\n{_ZERO_COUNT}") from None
+
+
+class _ScoresQuestion(FunctionQuestion):
+    """Right scores are not enough: the loop goes on using the same ``q`` and ``n``."""
+
+    def judge(self, answer: Any) -> Verdict:
+        if not (verdict := super().judge(answer)):
+            return verdict
+        before = {"q": [0.5, 0.0], "n": [2.0, 0.0]}
+        arrays = {name: np.array(values) for name, values in before.items()}
+        attempt(Watchdog(self.patience), answer, [*arrays.values(), 3, 1.0])
+        for name, array in arrays.items():
+            if array.tolist() != before[name]:
+                return not_yet(
+                    f"Your scores are right, but you change the array {name}, which the loop "
+                    f"still needs. Work on {name}.copy(), or make a new array."
+                )
+        return verdict
 
 
 def _steady(*rewards: float) -> MDP:
@@ -246,7 +201,7 @@ def _fading(pulls: int) -> MDP:
 def bandits_lab() -> LabQuestion:
     trial = functools.partial(Trial.of, "steps, c")
     trials = [
-        trial(tangle(5, 4), 5, 60, 2.5),
+        trial(tangle(5, 6), 5, 60, 2.5),  # no episode tries every arm, so forgetting shows
         trial(tangle(4, 5), 9, 3, 1.5),  # fewer pulls than arms
         trial(_steady(0.9, 0.1, 0.45), 1, 150, 0.7),  # with no noise, a wrong t is sure to show
         trial(_steady(-2, -0.6, 0, -3), 1, 150, 1.8),
@@ -264,7 +219,7 @@ def bandits_mean() -> FunctionQuestion:
         return d.value(), d.n, d.value()
 
     hint = "Move q towards r by the share 1 / n of the gap between them."
-    return FunctionQuestion(_mean, _WRONG_MEANS, hint, [(2.0, 4, 10.0), (-1.0, 3, 5.0)], draw)
+    return FunctionQuestion(new_mean, WRONG_MEANS, hint, [(2.0, 4, 10.0), (-1.0, 3, 5.0)], draw)
 
 
 def bandits_scores() -> FunctionQuestion:
@@ -282,14 +237,15 @@ def bandits_scores() -> FunctionQuestion:
         return d.values(d.n) * (n > 0), n, int(n.sum()) + 1, d.pick(0.0, 0.5, 1.0, 2.0, 30.0)
 
     examples = [([0.5, 0.25], [2, 4], 7, 3.0), ([1, 0], [2, 0], 3, 0.5), ([0, 0], [0, 0], 1, 2.0)]
-    mistakes = {message: by(score) for message, score in _WRONG_SCORES.items()} | {
-        _NO_OPENING: by(_score, untried=0),
+    mistakes = {message: by(score) for message, score in WRONG_SCORES.items()} | {
+        _NO_OPENING: by(ucb_score, untried=0),
         "At t = 1 an untried arm's bonus is 0 / 0, or NaN. Set its score to np.inf.": unguarded,
         _HABITS["untried as once"]: lambda q, n, t, c: unguarded(q, np.maximum(n, 1), t, c),
         _HABITS["one more"]: lambda q, n, t, c: unguarded(q, n + 1, t, c),
+        _HABITS["0 is untried"]: lambda q, n, t, c: np.where(q, unguarded(q, n, t, c), math.inf),
     }
     hint = "An arm with n = 0 scores np.inf. Any other scores its estimate plus its bonus."
-    return FunctionQuestion(by(_score), mistakes, hint, examples, draw)
+    return _ScoresQuestion(by(ucb_score), mistakes, hint, examples, draw)
 
 
 def bandits_choice() -> ChoiceQuestion:
