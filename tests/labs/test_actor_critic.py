@@ -64,6 +64,8 @@ IN_THE_ERROR = {
     "discount both": (FORMULA, "r + gamma * (future - w @ x)"),
     "target uses the value of the state that you left": ("w @ x_next", "w @ x"),
     "reward alone. That": (FORMULA, f"r if terminated else {FORMULA}"),
+    "your target is 0": (FORMULA, "(1 - terminated) * (r + gamma * future) - w @ x"),
+    "test of terminated": ("0.0 if terminated", "0.0 if not terminated"),
     "two states the wrong way": ("(w, x, r, x_next,", "(w, x_next, r, x,"),
 }
 NAMED = softmax_mistakes("policy") | IN_THE_ERROR
@@ -96,6 +98,16 @@ NAMED |= {
     "overwrite w": critic("+=", "="),
     "w never changes": (CRITIC, "pass"),
     "its last step": (ERROR, f"if terminated or truncated: break\n            {ERROR}"),
+    "a step that terminated. It": (FORMULA, f"0 if terminated else {FORMULA}"),
+    "still 0 at the end": (FORMULA, "gamma * future - w @ x"),
+    "before you learn": (ERROR, f"phi, x = features(s_next), critic_features(s_next); {ERROR}"),
+    "Renew phi": ("phi, x = features(s),", "phi, x = phi if t else features(s),"),
+    "Renew x": ("features(s), critic_features(s)", "features(s), x if t else critic_features(s)"),
+    "new theta to the old": actor("theta = ", "theta += "),
+    "alpha_w is missing": critic("alpha_w * ", ""),
+    "missing from the critic's": critic("delta * ", ""),
+    "set w back": (START, f"{START}; w = 0 * w"),
+    "theta and w back": (START, f"{START}; theta, w = 0 * theta, 0 * w"),
     "drawn by an old theta": (START, f"{START}; old = theta", DRAW, "p=policy(old, phi)"),
     "Finish each step's update": (
         *(START, f"{START}; old = theta", DRAW, "p=policy(old, phi)"),
@@ -115,7 +127,10 @@ def test_a_mistake_is_named_or_shown(words):
 
 
 STEPS = [("error", "solved_td_error", words) for words in IN_THE_ERROR]
-STEPS += [("actor", "solved_actor_step", w) for w in ("gamma**t is missing", "alpha is missing")]
+STEPS += [
+    ("actor", "solved_actor_step", w)
+    for w in ("gamma**t is missing", "alpha is missing", "gamma * t")
+]
 
 
 @pytest.mark.parametrize(("step", "name", "words"), STEPS)

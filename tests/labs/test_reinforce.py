@@ -7,7 +7,7 @@ import rlnotes as rl
 from rlnotes.actors.reinforce import reinforce_loop
 from rlnotes.exercises.check import question_of
 from rlnotes.exercises.judge.recording import record
-from tests.labs.judged import defined, solution, verdict
+from tests.labs.judged import defined, solution, step_verdict, verdict
 from tests.labs.policy_gradients import in_lockstep, softmax_mistakes
 
 KEEP, RETURNS = "scores.append(solved_score(theta, phi, a))", "solved_returns(rewards, gamma))"
@@ -85,6 +85,25 @@ NAMED = softmax_mistakes("solved_policy") | {
         *(KEEP, "scores.append((theta.copy(), a))"),
         *("scores[t]", "solved_score(scores[t][0], phi, scores[t][1])"),
     ),
+    "each reward once": ("rewards[t] + gamma * G", "gamma * rewards[t] + G"),
+    "still 0 at the end": ("theta += ", "theta + "),
+    "Only the last episode": (
+        LOOP,
+        f"theta = 0 * theta\n        {LOOP}",
+        KEEP,
+        KEEP.replace("theta", "0 * theta"),
+    ),
+    "whole numbers": returns("G.astype(int)"),
+    "G[t] is missing": ("* G *", "*"),
+    "return of the episode's last step": returns("0 * G + G[-1]"),
+    "last action": (
+        *(KEEP, "scores.append((theta.copy(), phi))"),
+        *("scores[t]", "solved_score(*scores[t], a)"),
+    ),
+    "where the episode ended": (
+        *(KEEP, "scores.append((theta.copy(), a))"),
+        *("scores[t]", "solved_score(scores[t][0], features(s), scores[t][1])"),
+    ),
     "two mistakes": (*returns("0 * G + G[0]"), "gamma**t", "1"),
 }
 UNNAMED = {
@@ -111,3 +130,12 @@ def test_a_mistake_is_named_or_shown(words):
 )
 def test_the_earlier_steps(step, function, words):
     assert words in rl.check(f"reinforce-{step}", function).message
+
+
+def test_integer_rewards_have_fractional_returns():
+    edit = "np.zeros(len(rewards))", "np.zeros_like(rewards)"
+    assert "whole numbers" in step_verdict("reinforce", 2, *edit)
+
+
+def test_a_report_shows_no_rounding_error():
+    assert "e-17" not in verdict("reinforce", UPDATE, f"{UPDATE} / 2")

@@ -1,13 +1,13 @@
 """A softmax policy that is linear in its features, and the ways in which it goes wrong."""
 
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, Self
 
 import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises.judge.recording import Run, Step, Trial
-from rlnotes.exercises.judge.replay import Replay, Slips
+from rlnotes.exercises.judge.replay import Replay, Slips, shown
 from rlnotes.problems.mdp import MDP
 
 # Steps feed back through θ, so rounding in single precision grows more than it does in a table.
@@ -51,6 +51,15 @@ ACTOR_SLIPS = SCORE_SLIPS | {
     "no step size": "The step size alpha is missing from the update of theta.",
     "next features": (
         "You take the score in s_next. It belongs to the state in which the action was chosen."
+    ),
+}
+# `SoftmaxReplay` makes these as well, which are not worth seeking in pairs.
+RARER_SLIPS = {
+    "weight as product": "You weight step t by gamma * t. It should be the power, gamma**t.",
+    "step size twice": "You multiply the update of theta by alpha twice.",
+    "reset unused": (
+        "You begin each episode with the state left over from before the reset. Keep the state "
+        "that it gives: s, _ = env.reset()."
     ),
 }
 _TOO_RANDOM = (
@@ -98,6 +107,11 @@ def score(theta: Floats, phi: Floats, a: int, slips: Slips = frozenset()) -> Flo
     return (phi[pi.argmax() if "likeliest" in slips else a] - mean) * pi[a] ** power
 
 
+def rounded(value: Any) -> str:
+    """A number or an array for an account, in which a sum that cancels shows as 0."""
+    return shown(np.round(value, 12))
+
+
 def dense_features(n_states: int, *shape: int) -> Callable[[int], Floats]:
     """A function from a state to an array of quarters, of either sign and none of them 0."""
     quarters = np.array([-5, -4, -3, -2, -1, 1, 2, 3, 4, 5]) / 4
@@ -127,6 +141,19 @@ class SoftmaxReplay(Replay):
         self.features, self.alpha = run.arguments["features"], run.arguments["alpha"]
         self.theta = np.zeros(self.features(0).shape[1])
         self.steps_before, self.episodes_before = 0, 0  # the present episode
+        self._left_over = 0
+
+    @classmethod
+    def ways(cls, run: Run, slips: Slips) -> Iterator[Self]:
+        # The starter's own reset may have left any state.
+        for s in range(run.trial.problem.n_states if "reset unused" in slips else 1):
+            replay = cls(run, slips)
+            replay._left_over = s
+            yield replay
+
+    def state(self, step: Step) -> Any:
+        stale = step.t == 0 and "reset unused" in self.slips
+        return self._left_over if stale else super().state(step)
 
     def actor_term(self, step: Step, t: int, theta: Floats) -> Floats:
         """α γᵗ ψ, which is what each unit of return or of TD error adds to θ."""
@@ -135,13 +162,15 @@ class SoftmaxReplay(Replay):
         t = 0 if "no weight" in slips else 1 if "constant weight" in slips else t
         t += ("weight ahead" in slips) - ("weight behind" in slips and self.gamma > 0)
         t += self.steps_before * ("weight runs on" in slips)
-        size = (1 if "no step size" in slips else self.alpha) * self.gamma**t
+        size = self.alpha ** (1 - ("no step size" in slips) + ("step size twice" in slips))
+        size *= self.gamma * t if "weight as product" in slips else self.gamma**t
         phi = self.features(step.s_next if "next features" in slips else self.state(step))
         return (-size if "downhill" in slips else size) * score(theta, phi, step.a, slips)
 
     def end_episode(self, last: Step) -> None:
         self.steps_before += last.t + 1
         self.episodes_before += 1
+        self._left_over = last.s_next
 
     def acting_theta(self, habit: str) -> Floats:
         """The parameters by which the next action is drawn."""

@@ -1,5 +1,6 @@
 """The actor-critic lab."""
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -7,10 +8,16 @@ import numpy as np
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
 from rlnotes.exercises.judge import linear_softmax
-from rlnotes.exercises.judge.linear_softmax import ACTOR_SLIPS, SoftmaxReplay, dense_features, score
+from rlnotes.exercises.judge.linear_softmax import (
+    ACTOR_SLIPS,
+    SoftmaxReplay,
+    dense_features,
+    rounded,
+    score,
+)
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial
-from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips, shown
+from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, ENDING_SLIPS, Slips
 from rlnotes.exercises.judge.worlds import tangle
 
 # `_td_error` makes these.
@@ -26,6 +33,7 @@ _ERROR_SLIPS = {
         "When a step terminates, your TD error is the reward alone. That is the target: the value "
         "of the state that you left is still subtracted."
     ),
+    "lost reward": "When a step terminates, your target is 0. It should be that step's reward.",
 }
 _MISTAKES = (
     BOOTSTRAP_SLIPS
@@ -58,9 +66,30 @@ _MISTAKES = (
         "critic everywhere": "You add the same to every weight. Multiply by the state's features.",
         "critic assigns": "You overwrite w with its change. Write += in place of =.",
         "idle critic": "Your w never changes. The critic must learn at every step too.",
-        "skips the last": (
-            "You leave the episode before learning from its last step. Update first, and then stop."
+    }
+)
+_RARER = (
+    ENDING_SLIPS
+    | linear_softmax.RARER_SLIPS
+    | {
+        "idle": (
+            "Both theta and w are still 0 at the end. Is the reward in your TD error, and are both "
+            "updates stored in the arrays that you return?"
         ),
+        "moved early": (
+            "You move s on to s_next before you learn. The TD error and both updates need the "
+            "state that you left, so do that last."
+        ),
+        "stale phi": "Your actor keeps the features of the episode's first state. Renew phi.",
+        "stale x": "Your critic keeps the features of the episode's first state. Renew x.",
+        "actor doubles": (
+            "You add the new theta to the old one. Your actor's step returns the new theta, and "
+            "not its change, so write = in place of +=."
+        ),
+        "critic unscaled": "The step size alpha_w is missing from the critic's update.",
+        "critic by nothing": "The TD error is missing from the critic's update.",
+        "critic forgets": "You set w back to 0 for each episode. Keep it for the whole run.",
+        "forgets": "You set theta and w back to 0 for each episode. Keep them for the whole run.",
     }
 )
 _OLD_THETA = (
@@ -76,6 +105,7 @@ def _td_error(r: float, v: float, v_next: float, ended: bool, gamma: float, slip
     v, v_next = (v_next, v) if "values swapped" in slips else (v, v_next)
     future = 0 if ended else v if "same state" in slips else v_next
     target = r * (gamma if "discounted reward" in slips else 1)
+    target *= not (ended and "lost reward" in slips)
     target += future * (1 if "undiscounted value" in slips else gamma)
     error = target - v * (
         0 if "no subtraction" in slips else gamma if "discounted gap" in slips else 1
@@ -97,7 +127,9 @@ class ActorCritic(SoftmaxReplay):
 
     def learn(self, step: Step) -> None:
         self._earlier["chosen ahead"] = self.theta
-        if not (step.is_last and "skips the last" in self.slips):
+        if step.t == 0 and self.slips & {"forgets", "critic forgets"}:
+            self.w, self.theta = 0 * self.w, self.theta * ("forgets" not in self.slips)
+        if not (self.skips(step) or "idle" in self.slips):
             self._update(step)
         if step.is_last:
             self.end_episode(step)
@@ -105,16 +137,19 @@ class ActorCritic(SoftmaxReplay):
 
     def _update(self, step: Step) -> None:
         slips = self.slips
-        x, x_next = self.critic_features(self.state(step)), self.critic_features(step.s_next)
+        x = self.critic_features(step.s_first if "stale x" in slips else self.state(step))
+        x_next = self.critic_features(step.s_next)
         v, ended = float(self.w @ x), self.has_no_future(step)
         delta = _td_error(step.r, v, float(self.w @ x_next), ended, self.gamma, slips)
 
-        size = self.alpha_w * (self.gamma**step.t if "weighted critic" in slips else 1)
+        size = 1 if "critic unscaled" in slips else self.alpha_w
+        size *= self.gamma**step.t if "weighted critic" in slips else 1
+        size *= 1 if "critic by nothing" in slips else delta
         size *= 0 if "idle critic" in slips else -1 if "critic downhill" in slips else 1
         along = x_next if "critic at next" in slips else x
         if "critic at both" in slips and not ended:
             along = x - self.gamma * x_next
-        change = size * delta * (np.ones_like(x) if "critic everywhere" in slips else along)
+        change = size * (np.ones_like(x) if "critic everywhere" in slips else along)
         self.w = change if "critic assigns" in slips else self.w + change
 
         if "fresh error" in slips:
@@ -123,8 +158,13 @@ class ActorCritic(SoftmaxReplay):
         others = {"actor by target": delta + v, "actor by reward": step.r, "actor by value": v}
         others |= {"actor by nothing": 1, "idle actor": 0}
         delta = next((others[slip] for slip in others if slip in slips), delta)
-        change = delta * self.actor_term(step, step.t, self.theta)
-        self.theta = change if "actor assigns" in slips else self.theta + change
+        scored = dataclasses.replace(step, s=step.s_first) if "stale phi" in slips else step
+        change = delta * self.actor_term(scored, step.t, self.theta)
+        kept = 0 if "actor assigns" in slips else 2 if "actor doubles" in slips else 1
+        self.theta = kept * self.theta + change
+
+    def state(self, step: Step) -> Any:
+        return step.s_next if "moved early" in self.slips else super().state(step)
 
     def acting_theta(self, habit: str) -> Floats:
         return self._earlier.get(habit, self.theta)
@@ -136,12 +176,12 @@ class ActorCritic(SoftmaxReplay):
         x = self.critic_features(step.s)
         v, v_next = float(self.w @ x), float(self.w @ self.critic_features(step.s_next))
         delta = _td_error(step.r, v, v_next, step.terminated, self.gamma, self.slips)
-        future = "the step terminated" if step.terminated else f"s_next was worth {shown(v_next)}"
+        future = "the step terminated" if step.terminated else f"s_next was worth {rounded(v_next)}"
         return (
-            f"Since s was worth {shown(v)} and {future}, the TD error is {shown(delta)}. Before "
-            f"it, theta was {shown(self.theta)} and w was {shown(self.w)}. The critic's features "
-            f"are {shown(x)}, t is {step.t}, and the score is "
-            f"{shown(score(self.theta, self.features(step.s), step.a))}."
+            f"Since s was worth {rounded(v)} and {future}, the TD error is {rounded(delta)}. "
+            f"Before it, theta was {rounded(self.theta)} and w was {rounded(self.w)}. The critic's "
+            f"features are {rounded(x)}, t is {step.t}, and the score is "
+            f"{rounded(score(self.theta, self.features(step.s), step.a))}."
         )
 
 
@@ -167,7 +207,14 @@ def actor_critic_lab() -> LabQuestion:
     ]
     parameters = "env, episodes, features, critic_features, alpha, alpha_w, gamma, rng"
     return LabQuestion(
-        parameters, trials, ActorCritic, _MISTAKES, _HABITS, 2, linear_softmax.TOLERANCE
+        parameters,
+        trials,
+        ActorCritic,
+        _MISTAKES,
+        _HABITS,
+        2,
+        linear_softmax.TOLERANCE,
+        rarer=_RARER,
     )
 
 
@@ -176,7 +223,7 @@ def actor_critic_error() -> FunctionQuestion:
         def error(
             w: Floats, x: Floats, r: float, x_next: Floats, terminated: bool, gamma: float
         ) -> float:
-            ended = terminated and "past the end" not in slips
+            ended = terminated != ("ending inverted" in slips) and "past the end" not in slips
             return _td_error(r, float(w @ x), float(w @ x_next), ended, gamma, frozenset(slips))
 
         return error
@@ -187,6 +234,7 @@ def actor_critic_error() -> FunctionQuestion:
 
     examples = [([2, -1], [1, 0.5], 1.0, [3, 1], ended, 0.5) for ended in (False, True)]
     mistakes = {_MISTAKES[slip]: slipping(slip) for slip in [*_ERROR_SLIPS, "past the end"]}
+    mistakes[ENDING_SLIPS["ending inverted"]] = slipping("ending inverted")
     hint = "Form the target first, as in Q-learning, and then subtract the value w @ x."
     return FunctionQuestion(slipping(), mistakes, hint, examples, draw)
 
@@ -208,6 +256,11 @@ def actor_critic_actor() -> FunctionQuestion:
 
         return update
 
+    def by_product(
+        theta: Floats, phi: Floats, a: int, delta: float, t: int, alpha: float, gamma: float
+    ) -> Floats:
+        return right(theta, phi, a, delta, 1, alpha, gamma * t)
+
     def draw(d: Draw) -> Case:
         size, a, t = d.width(), int(d.rng.integers(d.n)), d.pick(0, 1, 2, 5)
         numbers = d.value(), t, d.pick(0.01, 0.1, 0.5), d.discount(episodic=True)
@@ -220,6 +273,7 @@ def actor_critic_actor() -> FunctionQuestion:
         _MISTAKES["downhill"]: given(alpha=lambda alpha: -alpha),
         _MISTAKES["no step size"]: given(alpha=lambda alpha: 1),
         _MISTAKES["actor by nothing"]: given(delta=lambda delta: 1),
+        _RARER["weight as product"]: by_product,
         "That is the change. Return theta plus the change.": lambda *case: right(*case) - case[0],
     }
     phi = [[1, 0], [0.5, 2], [-1, 1]]

@@ -1,5 +1,6 @@
 """The REINFORCE lab."""
 
+import dataclasses
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,15 +9,25 @@ import numpy as np
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
 from rlnotes.exercises.judge import linear_softmax
-from rlnotes.exercises.judge.linear_softmax import SoftmaxReplay, dense_features, score, softmax
+from rlnotes.exercises.judge.linear_softmax import (
+    SoftmaxReplay,
+    dense_features,
+    rounded,
+    score,
+    softmax,
+)
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial
-from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips, shown
+from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips
 from rlnotes.exercises.judge.worlds import tangle
 
 # `_returns` makes these.
 _RETURN_SLIPS = {
     "plain sums": "Your returns are not discounted. G[t] is rewards[t] + gamma * G[t + 1].",
+    "discounted reward": (
+        "You discount each reward once, and the return that follows it not at all. G[t] is "
+        "rewards[t] + gamma * G[t + 1]."
+    ),
     "reversed": (
         "Your returns are in reverse order, so the first step gets the last step's. If you build "
         "the list backwards, turn it round afterwards."
@@ -74,6 +85,27 @@ _MISTAKES = (
         ),
     }
 )
+_WHOLE_NUMBERS = (
+    "Your returns are cut to whole numbers, as they are in an array of integers. Keep them in an "
+    "array of floats, such as np.zeros(len(rewards))."
+)
+_RARER = linear_softmax.RARER_SLIPS | {
+    "idle": (
+        "Your theta is still 0 at the end. Is each episode's update stored in the theta that you "
+        "return?"
+    ),
+    "last episode": (
+        "Only the last episode reaches theta. Set theta to 0 once, before the first episode, and "
+        "update it inside the loop over episodes."
+    ),
+    "whole numbers": _WHOLE_NUMBERS,
+    "no return": "The return G[t] is missing from the update, so every action is reinforced alike.",
+    "last return": "Every step gets the return of the episode's last step. Use its own, G[t].",
+    "last action": "You take every score for the episode's last action. Store each step's own.",
+    "final state": (
+        "You take every score in the state where the episode ended. Store each step's own state."
+    ),
+}
 
 
 def _returns(rewards: Sequence[float], gamma: float, slips: Slips = frozenset()) -> Floats:
@@ -82,8 +114,14 @@ def _returns(rewards: Sequence[float], gamma: float, slips: Slips = frozenset())
     for t in range(n) if "forwards" in slips else reversed(range(n)):
         later, total = total, rewards[t] + gamma * total * ("reward" not in slips)
         returns[t] = later if "late" in slips else total
+    if "discounted reward" in slips:
+        returns = gamma * np.cumsum(rewards[::-1])[::-1]
     if "whole" in slips:
         returns[:] = total
+    if slips & {"last return", "no return"}:
+        returns[:] = returns[-1:] if "last return" in slips else 1
+    if "whole numbers" in slips:
+        returns = np.trunc(returns)
     if "from the start" in slips:
         returns *= gamma ** np.arange(n)
     if n and slips & {"centred", "standardised"}:
@@ -108,7 +146,9 @@ class Reinforce(SoftmaxReplay):
             self._steps.append(step)
             self._acted_by.append(self.theta)
         if step.is_last:
-            if step.terminated or "skips truncated" not in slips:
+            if "last episode" in slips:
+                self.theta = np.zeros_like(self.theta)
+            if "idle" not in slips and (step.terminated or "skips truncated" not in slips):
                 self._update()
             if slips.isdisjoint(["keeps steps", "keeps scores"]):
                 self._steps, self._acted_by = [], []
@@ -116,6 +156,8 @@ class Reinforce(SoftmaxReplay):
 
     def _update(self) -> None:
         slips, steps = self.slips, self._steps
+        if "last action" in slips:
+            steps = [dataclasses.replace(step, a=steps[-1].a) for step in steps]
         returns = _returns([step.r for step in steps], self.gamma, slips)
         times = range(len(steps))
         times = (
@@ -132,6 +174,8 @@ class Reinforce(SoftmaxReplay):
         self.theta = change + (0 if "assigns" in slips else self.theta)
 
     def state(self, step: Step) -> Any:
+        if "final state" in self.slips:
+            return self._steps[-1].s_next
         return self._steps[-1].s if "last features" in self.slips else super().state(step)
 
     def result(self) -> dict[str, Any]:
@@ -143,9 +187,9 @@ class Reinforce(SoftmaxReplay):
         scores = np.array([score(self.theta, self.features(each.s), each.a) for each in steps])
         estimate = (self.gamma ** np.arange(len(steps)) * returns) @ scores
         return (
-            f"Before it, theta was {shown(self.theta)}. The first step's return is "
-            f"{shown(returns[0])} and its score is {shown(scores[0])}. The terms of all the steps "
-            f"add up to {shown(estimate)}."
+            f"Before it, theta was {rounded(self.theta)}. The first step's return is "
+            f"{rounded(returns[0])} and its score is {rounded(scores[0])}. The terms of all the "
+            f"steps add up to {rounded(estimate)}."
         )
 
 
@@ -164,7 +208,7 @@ def reinforce_lab() -> LabQuestion:
     ]
     parameters, habits = "env, episodes, features, alpha, gamma, rng", linear_softmax.SOFTMAX_HABITS
     return LabQuestion(
-        parameters, trials, Reinforce, _MISTAKES, habits, tolerance=linear_softmax.TOLERANCE
+        parameters, trials, Reinforce, _MISTAKES, habits, 1, linear_softmax.TOLERANCE, rarer=_RARER
     )
 
 
@@ -220,12 +264,19 @@ def reinforce_returns() -> FunctionQuestion:
         return lambda rewards, gamma: _returns(rewards, gamma, frozenset(slips))
 
     def draw(d: Draw) -> Case:
-        return d.values(d.n).tolist(), d.pick(0.0, 0.5, 0.9, 1.0)
+        rewards = d.values(d.n)
+        if d.n > 2 and d.pick(False, True):  # some of Gymnasium's environments pay integers
+            rewards = rewards.astype(int)
+        return rewards.tolist(), d.pick(0.0, 0.5, 0.9, 1.0)
+
+    def in_their_type(rewards: Sequence[float], gamma: float) -> Any:
+        return _returns(rewards, gamma).astype(np.asarray(rewards).dtype)
 
     mistakes = {text: slipping(slip) for slip, text in _RETURN_SLIPS.items()} | {
         "You discount each step's own reward too. Only what follows it is discounted.": (
             lambda rewards, gamma: gamma * _returns(rewards, gamma)
-        )
+        ),
+        _WHOLE_NUMBERS: in_their_type,
     }
     hint = "The last return is the last reward. Each earlier one follows from the next."
     examples = [([1.0, 2.0, 8.0], 0.5), ([0.0, -1.0, 0.0, 3.0], 0.9)]
