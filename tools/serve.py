@@ -4,6 +4,8 @@ import argparse
 import contextlib
 import functools
 import os
+import threading
+from collections.abc import Iterator
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
@@ -38,6 +40,17 @@ def server(folder: Path, port: int = 0) -> ThreadingHTTPServer:
     return _Server(("127.0.0.1", port), functools.partial(_Handler, directory=str(folder)))
 
 
+@contextlib.contextmanager
+def serving(folder: Path) -> Iterator[str]:
+    """Serve ``folder`` in the background, and give its address."""
+    with server(folder) as running:
+        threading.Thread(target=running.serve_forever, daemon=True).start()
+        try:
+            yield f"http://127.0.0.1:{running.server_port}"
+        finally:
+            running.shutdown()
+
+
 def main(arguments: list[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("port", nargs="?", type=int, default=8000, help="by default, 8000")
@@ -45,16 +58,16 @@ def main(arguments: list[str] | None = None) -> None:
     if not (SITE / "index.html").is_file():
         parser.error("the book is not built: run `make html` first")
     try:
-        serving = server(SITE, port)
+        running = server(SITE, port)
     except (OSError, OverflowError) as error:
         # Another port is not taken unasked, since the reader's work would seem to be gone.
         parser.error(
             f"cannot use port {port} ({error}). Choose another, as in `make serve PORT=8001`. "
             "A browser keeps the work of each port apart."
         )
-    print(f"The book is at http://127.0.0.1:{serving.server_port}/ (Ctrl-C stops it)", flush=True)
-    with serving, contextlib.suppress(KeyboardInterrupt):
-        serving.serve_forever()
+    print(f"The book is at http://127.0.0.1:{running.server_port}/ (Ctrl-C stops it)", flush=True)
+    with running, contextlib.suppress(KeyboardInterrupt):
+        running.serve_forever()
 
 
 if __name__ == "__main__":

@@ -50,7 +50,7 @@ def test_the_page_is_whole(page, address, name):
     for link in page.locator("a[href]").evaluate_all("links => links.map(a => a.href)"):
         if link.startswith(address):
             target = urlsplit(link)
-            file = SITE / unquote(target.path).lstrip("/")
+            file = SITE.parent / unquote(target.path).lstrip("/")
             assert file.is_file(), link
             assert not target.fragment or unquote(target.fragment) in anchors(file), link
 
