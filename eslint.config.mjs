@@ -17,5 +17,5 @@ export default [
       globals: { RUNTIME: "readonly", WORKER_VERSION: "readonly" },
     },
   },
-  { files: ["book/_page/build/*.mjs"], languageOptions: { globals: globals.node } },
+  { files: ["book/_page/packing/*.mjs"], languageOptions: { globals: globals.node } },
 ];

@@ -3,7 +3,8 @@
 import subprocess
 import sys
 
-BENCHMARKS = ["q_learning", "solvers", "scale", "deep_speed", "deep_returns", "judges", "notebooks"]
+BENCHMARKS = ["q_learning", "solvers", "scale", "deep_speed", "deep_returns", "judges"]
+BENCHMARKS += ["notebooks", "page"]
 
 if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
     sys.exit(f"unknown benchmark {unknown.pop()!r}; choose from {', '.join(BENCHMARKS)}")

@@ -25,7 +25,7 @@ def ship(target: Path) -> None:
     package = [path for path in (ROOT / "rlnotes").rglob("*.*") if path.suffix != ".pyc"]
     (numpy,) = _cached("numpy", [_SOURCES / "requirements.txt"], _fetch_numpy)
     (wheel,) = _cached("wheel", [ROOT / "pyproject.toml", *package], _build_wheel)
-    recipe = [ROOT / "package-lock.json", Path(__file__), *_SOURCES.glob("build/precompile.*")]
+    recipe = [ROOT / "package-lock.json", Path(__file__), *_SOURCES.glob("packing/precompile.*")]
     files = _cached("python", [numpy, wheel, *recipe], lambda to: _pack(to, numpy, wheel))
 
     shutil.rmtree(target, ignore_errors=True)
@@ -74,4 +74,4 @@ def _pack(folder: Path, numpy: Path, wheel: Path) -> None:
 
 
 def _node(script: str, *arguments: Path | str) -> None:
-    subprocess.run(["node", _SOURCES / "build" / script, *arguments], cwd=ROOT, check=True)
+    subprocess.run(["node", _SOURCES / "packing" / script, *arguments], cwd=ROOT, check=True)

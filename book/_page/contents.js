@@ -19,7 +19,9 @@ export function countInContents() {
     store.watch(() => {
       const solved = countSolved(names);
       badge.hidden = solved === 0;
-      badge.textContent = solved ? `${solved === names.length ? "✓ " : ""}${solved}/${names.length}` : "";
+      badge.textContent = solved
+        ? `${solved === names.length ? "✓ " : ""}${solved}/${names.length}`
+        : "";
       badge.setAttribute("aria-label", `${solved} of ${names.length} solved`);
     });
   }

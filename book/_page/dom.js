@@ -37,7 +37,9 @@ export function say(box, text) {
  * @param {unknown} data
  */
 export function downloadJson(filename, data) {
-  const file = new Blob([`${JSON.stringify(data, null, 1)}\n`], { type: "application/octet-stream" });
+  const file = new Blob([`${JSON.stringify(data, null, 1)}\n`], {
+    type: "application/octet-stream",
+  });
   element("a", { href: URL.createObjectURL(file), download: filename }).click();
 }
 

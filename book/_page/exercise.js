@@ -21,6 +21,11 @@ export function exercise(cell, editor, plan) {
     ended: (solved) => solved && saved.update((work) => ({ ...work, solved })),
   });
   const saved = savedEditor(editor, { run: running.run, typed: running.warm });
+  saved.reset.addEventListener("click", () => {
+    running.clear();
+    hasRun = false;
+    refresh();
+  });
   const tick = element("span", { class: "rl-tick" });
   const printed = cell.querySelector(":scope > .cell_output");
 
@@ -33,7 +38,15 @@ export function exercise(cell, editor, plan) {
   cell.querySelector(":scope > .cell_input")?.remove();
   cell.prepend(
     saved.element,
-    element("div", { class: "rl-buttons" }, ...running.buttons, saved.reset, running.activity, saved.keys, tick),
+    element(
+      "div",
+      { class: "rl-buttons" },
+      ...running.buttons,
+      saved.reset,
+      running.activity,
+      saved.keys,
+      tick,
+    ),
     saved.notices,
     running.status,
   );

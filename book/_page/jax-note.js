@@ -9,13 +9,22 @@ import { facts, root } from "./site.js";
  */
 export function jaxNote(cell, editor) {
   const source = document.querySelector("a.btn-download-source-button")?.getAttribute("href") ?? "";
-  const note = element("p", { class: "rl-elsewhere" }, "This step needs JAX, which cannot run in the page. ");
-  if (facts.binder) note.append(element("a", { href: facts.binder }, "Open it on Binder"), ", or run ");
+  const note = element(
+    "p",
+    { class: "rl-elsewhere" },
+    "This step needs JAX, which cannot run in the page. ",
+  );
+  if (facts.binder)
+    note.append(element("a", { href: facts.binder }, "Open it on Binder"), ", or run ");
   else note.append("Run ");
   note.append(
     element("a", { href: source, download: "" }, "this page’s notebook"),
     " in JupyterLab ",
-    element("a", { href: new URL("book/intro.html#three-ways-to-read", root).href }, "on your own machine"),
+    element(
+      "a",
+      { href: new URL("book/intro.html#three-ways-to-read", root).href },
+      "on your own machine",
+    ),
     ".",
   );
   cell.dataset.needsJax = editor.name;

@@ -18,7 +18,8 @@ export function downloadNotebook(plan) {
     }
     const [editor] = waiting.splice(at, 1);
     const source = borrowed(editor, plan, cells);
-    if (source) cells.push({ ...cell, id: `${cell.id}-given`, source: `# From the book\n${source}` });
+    if (source)
+      cells.push({ ...cell, id: `${cell.id}-given`, source: `# From the book\n${source}` });
     cells.push({ ...cell, source: codeOf(editor) });
   }
   downloadJson(plan.filename, { ...plan.notebook, cells });
@@ -36,8 +37,11 @@ function borrowed(editor, plan, before) {
   const words = wordsOf(codeOf(editor));
   const used = Object.keys(defines).filter((name) => words.has(name) && !starters.has(name));
   const positions = new Set(used.flatMap((name) => defines[name] ?? []));
-  const present = before.filter((cell) => cell.cell_type === "code").map((cell) => `\n${cell.source}\n`);
-  const isMissing = (/** @type {string} */ code) => !present.some((cell) => cell.includes(`\n${code}\n`));
+  const present = before
+    .filter((cell) => cell.cell_type === "code")
+    .map((cell) => `\n${cell.source}\n`);
+  const isMissing = (/** @type {string} */ code) =>
+    !present.some((cell) => cell.includes(`\n${code}\n`));
   return statements.filter((code, i) => positions.has(i) && isMissing(code)).join("\n");
 }
 

@@ -13,7 +13,8 @@ const DRAW = {
   value: preformatted,
   error: preformatted,
   note: ({ text }) => element("p", { class: "rl-note" }, text),
-  verdict: ({ text, right }) => element("pre", { class: `rl-verdict ${right ? "rl-right" : "rl-wrong"}` }, text),
+  verdict: ({ text, right }) =>
+    element("pre", { class: `rl-verdict ${right ? "rl-right" : "rl-wrong"}` }, text),
   table,
 };
 
@@ -33,14 +34,26 @@ export function show(box, output) {
 
 /** @param {{head: string[], rows: string[][], notes: string[]}} output */
 function table({ head, rows, notes }) {
-  const headings = head.map((text) => (text ? element("th", { scope: "col" }, text) : element("td")));
+  const headings = head.map((text) =>
+    text ? element("th", { scope: "col" }, text) : element("td"),
+  );
   const body = rows.map(([label, ...cells]) =>
-    element("tr", {}, element("th", { scope: "row" }, label), ...cells.map((text) => element("td", {}, text))),
+    element(
+      "tr",
+      {},
+      element("th", { scope: "row" }, label),
+      ...cells.map((text) => element("td", {}, text)),
+    ),
   );
   return element(
     "div",
     { class: "rl-table", tabindex: "0", role: "group", "aria-label": "Table" },
-    element("table", {}, element("thead", {}, element("tr", {}, ...headings)), element("tbody", {}, ...body)),
+    element(
+      "table",
+      {},
+      element("thead", {}, element("tr", {}, ...headings)),
+      element("tbody", {}, ...body),
+    ),
     ...notes.map((text) => element("p", {}, text)),
   );
 }

@@ -7,7 +7,8 @@ import { storageWarning } from "./storage-warning.js";
 import * as store from "./store.js";
 import { exportWork, importWork } from "./work-file.js";
 
-const WHERE = "Your code is saved as you type, in this browser alone. Export it to keep a copy, or to carry on in another browser.";
+const WHERE =
+  "Your code is saved as you type, in this browser alone. Export it to keep a copy, or to carry on in another browser.";
 
 /**
  * @param {string[]} names This page's exercises.
@@ -27,17 +28,25 @@ export function panel(names = [], ...buttons) {
     const [file] = chooser.files ?? [];
     if (!file) return;
     say(outcome, "");
-    const refused = (/** @type {Error} */ error) => `${file.name} was not imported. ${error.message}`;
+    const refused = (/** @type {Error} */ error) =>
+      `${file.name} was not imported. ${error.message}`;
     say(outcome, await importWork(file).catch(refused));
     chooser.value = "";
   });
 
-  buttons.push(button("Export all my work", exportWork), button("Import work", () => chooser.click()));
+  buttons.push(
+    button("Export all my work", exportWork),
+    button("Import work", () => chooser.click()),
+  );
   return element(
     "div",
-    { class: "rl-panel tex2jax_ignore mathjax_ignore", role: "group", "aria-label": "Your work" },
+    {
+      class: "rl-your-work tex2jax_ignore mathjax_ignore",
+      role: "group",
+      "aria-label": "Your work",
+    },
     element("p", {}, element("strong", {}, "Your work. "), tally, ` ${WHERE}`),
-    storageWarning(),
+    storageWarning({ role: "alert" }), // each editor shows it too, but it is read out only once
     element("div", { class: "rl-buttons" }, ...buttons, chooser),
     outcome,
   );

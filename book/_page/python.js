@@ -11,7 +11,8 @@ import { scripts } from "./site.js";
  * @property {(solved: boolean) => void} end Called once, however the run ends.
  */
 
-const FROM_DISK = "A page that is opened from the disk cannot start Python. Run “make serve” in the book’s folder, and open the address that it prints. “Export all my work” will carry your code there.";
+const FROM_DISK =
+  "A page that is opened from the disk cannot start Python. Run “make serve” in the book’s folder, and open the address that it prints. “Export all my work” will carry your code there.";
 
 /** @type {Worker | null} */
 let worker = null;

@@ -18,8 +18,9 @@ export function runner(makeRequest, { began, ended } = {}) {
   let job = null;
   const status = element("div", { role: "status", class: "rl-result" });
   const bar = element("progress", { "aria-label": "Loading Python" });
-  const doing = element("span");
-  const activity = element("span", { class: "rl-activity" }, bar, doing);
+  const doing = element("span", { "aria-live": "polite" });
+  const amount = element("span");
+  const activity = element("span", { class: "rl-activity" }, bar, doing, amount);
   const runButton = button("Run", run);
   const stopButton = button("Stop", stop);
   runButton.classList.add("rl-primary");
@@ -28,9 +29,8 @@ export function runner(makeRequest, { began, ended } = {}) {
   function run() {
     const request = makeRequest();
     if (job && JSON.stringify(job.request) === JSON.stringify(request)) return; // a second press
-    stop();
+    clear();
     inUse = status;
-    status.replaceChildren();
     began?.();
     job = { request, show: (output) => show(status, output), end };
     python.submit(job);
@@ -48,12 +48,20 @@ export function runner(makeRequest, { began, ended } = {}) {
     if (job) python.stop(job);
   }
 
+  function clear() {
+    stop();
+    status.replaceChildren();
+  }
+
   function refresh() {
     const progress = job || inUse === status ? python.progress() : null;
     bar.hidden = !progress;
-    if (progress && progress.loaded < progress.total) bar.value = progress.loaded / progress.total;
+    const { loaded, total } = progress ?? { loaded: 0, total: 0 };
+    if (loaded < total) bar.value = loaded / total;
     else bar.removeAttribute("value");
-    say(doing, progress ? describe(progress) : job ? turn(job) : "");
+    const stage = total && loaded === total ? "Starting Python…" : "Loading Python…";
+    say(doing, progress ? stage : job ? turn(job) : "");
+    say(amount, loaded < total ? `${megabytes(loaded)} of ${megabytes(total)} MB` : "");
     status.setAttribute("aria-busy", String(Boolean(job)));
     if (!job && document.activeElement === stopButton) runButton.focus();
     stopButton.disabled = !job;
@@ -67,14 +75,11 @@ export function runner(makeRequest, { began, ended } = {}) {
 
   python.watch(refresh);
   refresh();
-  return { run, warm, buttons: [runButton, stopButton], activity, status };
+  return { run, clear, warm, buttons: [runButton, stopButton], activity, status };
 }
 
-/** @param {{loaded: number, total: number}} progress */
-function describe({ loaded, total }) {
-  if (loaded === total) return total ? "Starting Python…" : "Loading Python…";
-  return `Loading Python: ${(loaded / 1e6).toFixed(1)} of ${(total / 1e6).toFixed(1)} MB`;
-}
+/** @param {number} bytes */
+const megabytes = (bytes) => (bytes / 1e6).toFixed(1);
 
 /** @param {python.Job} job */
 function turn(job) {

@@ -11,7 +11,8 @@ import { edited, replaced, untouched } from "./work.js";
 /** @import { EditorPlan, Work } from "./types" */
 
 const RESET = "Your code is kept under “Earlier versions”.";
-const CHANGED = "The book’s starter has changed since you began. Your code is as you left it, and Reset gives the new starter.";
+const CHANGED =
+  "The book’s starter has changed since you began. Your code is as you left it, and Reset gives the new starter.";
 
 /**
  * @param {EditorPlan} editor
@@ -71,6 +72,12 @@ export function savedEditor(editor, { run, typed }) {
     say(remark, work.starter !== starter ? CHANGED : wasReset ? RESET : "");
   });
 
-  const notices = element("div", { class: "rl-notices" }, storageWarning(), remark, earlier.element);
+  const notices = element(
+    "div",
+    { class: "rl-notices" },
+    storageWarning(),
+    remark,
+    earlier.element,
+  );
   return { element: code.element, reset, keys, notices, update };
 }

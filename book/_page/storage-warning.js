@@ -8,11 +8,13 @@ const CAUSES = {
   blocked: "This browser blocks storage for the site",
 };
 
-export function storageWarning() {
-  const warning = element("p", { role: "alert", class: "rl-warning" });
+/** @param {Record<string, string>} attributes */
+export function storageWarning(attributes = {}) {
+  const warning = element("p", { class: "rl-warning", ...attributes });
   store.watch(() => {
     const trouble = store.trouble();
-    const advice = "so new work is not being saved. Use “Export all my work” before you leave the page.";
+    const advice =
+      "so new work is not being saved. Before you leave the page, use “Export all my work” below.";
     say(warning, trouble ? `${CAUSES[trouble]}, ${advice}` : "");
   });
   return warning;

@@ -105,7 +105,9 @@ function put(key, text) {
     localStorage.setItem(key, text);
     return null;
   } catch (error) {
-    return error instanceof DOMException && error.name === "QuotaExceededError" ? "full" : "blocked";
+    return error instanceof DOMException && error.name === "QuotaExceededError"
+      ? "full"
+      : "blocked";
   }
 }
 

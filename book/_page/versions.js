@@ -12,7 +12,10 @@ export function versions({ restore, forget }) {
 
   /** @param {Version} version */
   function entry(version) {
-    const when = new Date(version.saved).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
+    const when = new Date(version.saved).toLocaleString([], {
+      dateStyle: "medium",
+      timeStyle: "short",
+    });
     const remove = () => confirm("Delete this version for good?") && forget(version);
     const buttons = [button("Restore", () => restore(version)), button("Delete", remove)];
     return element(

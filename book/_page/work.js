@@ -85,7 +85,9 @@ export function asWork(data) {
 
 /** @param {any} data */
 function isVersion(data) {
-  return typeof data?.code === "string" && typeof data.saved === "string" && Date.parse(data.saved) >= 0;
+  return (
+    typeof data?.code === "string" && typeof data.saved === "string" && Date.parse(data.saved) >= 0
+  );
 }
 
 /**

@@ -27,5 +27,10 @@ const exercises = plan.editors.filter(({ kind }) => kind === "exercise");
 if (exercises.length) {
   const download = button("Download as a notebook", () => downloadNotebook(plan));
   const section = cellOf(exercises[exercises.length - 1]).closest("section");
-  section?.append(panel(exercises.map(({ name }) => name), download));
+  section?.append(
+    panel(
+      exercises.map(({ name }) => name),
+      download,
+    ),
+  );
 }

@@ -18,7 +18,6 @@ from rlnotes.browser.outputs import Send
 from rlnotes.exercises.questions import Verdict
 from rlnotes.exercises.supervision import Stopped, Watchdog
 
-_EARLIER_PATIENCE = 3.0  # seconds
 _OUT_OF_MEMORY = "Your code ran out of memory. Is an array too large, or does a list grow for ever?"
 
 
@@ -90,7 +89,7 @@ def _prepare(request: Request, names: dict[str, Any], send: Send) -> None:
         Cell("The text above", "\n".join(request.statements[i] for i in positions)).run(names)
         for step in request.earlier:
             try:
-                Watchdog(_EARLIER_PATIENCE).call(functools.partial(step.run, names, checks=False))
+                Watchdog().call(functools.partial(step.run, names, checks=False))
             except Stopped:
                 send(outputs.note(f"{step.title} did not finish, so some of it is not defined."))
             except Exception as error:  # this step may not need that one

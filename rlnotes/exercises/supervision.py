@@ -19,6 +19,8 @@ from rlnotes.exercises.failures import indented, is_readers
 
 PATIENCE = 1.2  # seconds of the processor's time, with no sign of progress
 _PATIENCES_IN_ALL = 20
+# A browser's Python is slower, often runs on a phone, and knows only the clock's time.
+_SLOWNESS = 3 if sys.platform == "emscripten" else 1
 _LINES_BETWEEN_LOOKS = 32
 _MOST_FOR_ONE_LOOK = 0.2  # so that one slow call, which may be compiling, is not taken for a loop
 _LINES_SHOWN, _CHARACTERS_SHOWN = 20, 2000
@@ -108,7 +110,7 @@ def _spins(code: CodeType) -> bool:
 
 def _clocks() -> tuple[float, float]:
     """The processor's time, and a tenth of the clock's, by which a loop that sleeps is stopped."""
-    return time.process_time(), time.perf_counter() / 10
+    return time.process_time() / _SLOWNESS, time.perf_counter() / 10
 
 
 @contextlib.contextmanager

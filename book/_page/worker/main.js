@@ -9,7 +9,9 @@ const tell = (message) => postMessage(message);
 
 /** @param {unknown} error */
 function fail(error) {
-  const lines = String(error instanceof Error ? error.message : error).trim().split("\n");
+  const lines = String(error instanceof Error ? error.message : error)
+    .trim()
+    .split("\n");
   tell({ type: "failed", reason: lines[lines.length - 1] });
 }
 
