@@ -1,12 +1,15 @@
 """Compare a reader's answer with ours, whichever containers and kinds of number it comes in."""
 
 import cmath
+import itertools
 from collections.abc import Callable, Iterator, Mapping, ValuesView
 from typing import Any, NamedTuple, SupportsComplex, SupportsFloat
 
 import numpy as np
 
 Close = Callable[[Any, float], bool]
+
+_LONGEST_ITERATOR = 10_000  # longer than any right answer, and one may be endless
 
 
 class Difference(NamedTuple):
@@ -26,6 +29,8 @@ def plain(answer: Any) -> Any:
         if array.dtype != object:
             return array.tolist()
         answer = array.tolist()
+    if isinstance(answer, Iterator):
+        answer = itertools.islice(answer, _LONGEST_ITERATOR)
     if isinstance(answer, (list, tuple, Iterator, ValuesView)):
         return [plain(part) for part in answer]
     return answer

@@ -1,3 +1,5 @@
+import itertools
+
 import numpy as np
 import pytest
 
@@ -43,3 +45,8 @@ def test_two_exercises_may_not_share_a_name(tmp_path, monkeypatch):
     monkeypatch.setitem(modules.__wrapped__.__globals__, "__file__", str(tmp_path / "check.py"))
     with pytest.raises(ValueError, match="two exercises are named 'look-ahead'"):
         modules.__wrapped__()
+
+
+def test_an_endless_iterator_is_only_wrong():
+    assert not rl.check("short-harvest", itertools.count())
+    assert not rl.check("fair-ties", lambda *_: itertools.repeat(0.5))
