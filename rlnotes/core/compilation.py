@@ -103,10 +103,7 @@ def with_stand_ins(
     own = _compiler_of_own_code()
     try:
         with own.showing_the_line(), swapping.Swap(own) as swap:
-            ours = swap.of(arguments)
-            for part in filter(is_record, ours):
-                _require_ours(part)
-            return call(swap, ours)
+            return call(swap, tuple(_swapped(swap, value) for value in arguments))
     except swapping.NoStandIn as obstacle:
         warn(f"this run is plain Python, and slow, because {obstacle}")
     except (ValueError, LookupError, ArithmeticError) as error:
@@ -114,12 +111,15 @@ def with_stand_ins(
     return plainly()
 
 
-def _require_ours(value: Any) -> None:
-    if is_record(value):
-        for part in value:
-            _require_ours(part)
-    elif not is_ours(value):
-        raise swapping.NoStandIn(f"its {type(value).__name__.lstrip('_')} does not compile")
+def _swapped(swap: swapping.Swap, value: Any) -> Any:
+    if is_ours(value):
+        return value
+    part = value = swap.of(value)
+    if is_record(value) and not is_ours(value):
+        while is_record(part):
+            part = next(inner for inner in part if not is_ours(inner))
+        raise swapping.NoStandIn(f"its {type(part).__name__.lstrip('_')} does not compile")
+    return value
 
 
 @functools.cache

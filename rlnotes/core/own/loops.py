@@ -46,7 +46,11 @@ def run(swap: Swap, function: Any, arguments: tuple[Any, ...]) -> Any:
 
 
 def _passable(value: Any, name: str) -> Any:
-    if compilation.is_record(value) or isinstance(value, np.random.Generator):
+    if (
+        type(value) is float
+        or compilation.is_record(value)
+        or isinstance(value, np.random.Generator)
+    ):
         return value
     if type(value) is tuple:
         return tuple(_passable(item, name) for item in value)

@@ -25,12 +25,14 @@ class Checked(registry.CPUDispatcher):
     Attributes:
         attributes: The names that follow a dot in it, or in its helpers.
         assigned: Those of them that are assigned to.
+        holds_copies: Whether it or a helper has frozen a value that can change in place.
     """
 
     def __init__(self, function: Any, own: bool = False, **options: Any) -> None:
         self._own = function.own = own
         self.attributes: set[str] = set()
         self.assigned: set[str] = set()
+        self.holds_copies = False
         vars(function).setdefault("precondition", None)
         vars(function).setdefault("is_helper", False)
         options = _OPTIONS | {"error_model": "python" if own else "numpy"} | options

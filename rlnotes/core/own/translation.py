@@ -23,6 +23,7 @@ from rlnotes.core.own.pipeline import Checked, checked_twin
 from rlnotes.core.own.swapping import MARK
 
 _ATTRIBUTE = "LOAD_ATTR", "LOAD_METHOD"
+_UNCHANGING = int, float, str, types.ModuleType
 _GLOBAL_NOISE = "random", "numpy.random"
 _translated: dict[Hashable, Checked] = {}
 _versions: collections.Counter[types.CodeType] = collections.Counter()
@@ -60,6 +61,7 @@ def translated(function: Any, callers: tuple[Any, ...] = ()) -> Checked:
         made.assigned = _names(code, "STORE_ATTR").union(*(h.assigned for h in reader.helpers))
         made.attributes = made.assigned.union(*(h.attributes for h in reader.helpers))
         made.attributes |= _names(code, *_ATTRIBUTE)
+        made.holds_copies = reader.has_copied or any(h.holds_copies for h in reader.helpers)
         _translated.setdefault(key, made)
         _versions[code] += 1
     return _translated[key]
@@ -67,7 +69,7 @@ def translated(function: Any, callers: tuple[Any, ...] = ()) -> Checked:
 
 def require_unchanged(function: Any, compiled: Checked) -> None:
     """Refuse a run in which a value that was frozen has changed, under some other name."""
-    if translated(function) is not compiled:
+    if compiled.holds_copies and translated(function) is not compiled:
         raise ValueError(
             f"a value that {function.__name__} names from outside changed during the run, and "
             "compiled code reads a copy of it. Pass it by keyword, or keep it in an attribute"
@@ -92,10 +94,12 @@ class _Reader:
         self._callers = callers
         self.key: list[Hashable] = []
         self.helpers: list[Checked] = []
+        self.has_copied = False
 
     def read(self, value: Any, name: str, use: _Use) -> Any:
         if inspect.ismodule(value) and value.__name__ in _GLOBAL_NOISE:
             raise messages.refusal(f"{name} has another stream when compiled, so draw from rng")
+        self.has_copied |= not (callable(value) or isinstance(value, _UNCHANGING))
         if use.members.keys() & {"reset", "step"}:
             value = as_record(value)
         if use.members and not is_data(value):
@@ -141,7 +145,7 @@ def _value_of(name: str, function: Any, cells: dict[str, Any]) -> Any:
     try:
         if name in cells:
             return cells[name].cell_contents
-        return collections.ChainMap(function.__globals__, vars(builtins))[name]
+        return (function.__globals__ if name in function.__globals__ else vars(builtins))[name]
     except (KeyError, ValueError):
         raise messages.refusal(f"the name {name} is not defined") from None
 
