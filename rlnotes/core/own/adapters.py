@@ -78,12 +78,7 @@ def _answer(env: Instance, name: str, *given: Any) -> Any:
     if role not in ("method", "function"):
         raise refusal(f"{name} must be a method")
     bound = method(function, env) if role == "method" else types.Dispatcher(function)
-    try:
-        return types.unliteral(
-            bound.get_call_type(cpu_target.typing_context, given, {}).return_type
-        )
-    except TypeError as error:
-        raise refusal(f"{name} does not take the arguments of rl.Environment's: {error}") from None
+    return types.unliteral(bound.get_call_type(cpu_target.typing_context, given, {}).return_type)
 
 
 def _next_state(answer: Any) -> Any:

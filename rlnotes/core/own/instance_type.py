@@ -1,5 +1,6 @@
 """How compiled code sees ``self``: as the address of its attributes, laid end to end."""
 
+import functools
 from collections.abc import Hashable
 from typing import Any, NamedTuple
 
@@ -26,8 +27,15 @@ class Instance(types.Type):
     def __init__(self, name: str, members: dict[str, Member]) -> None:
         self.members = members
         self.fields = {name: m.detail for name, m in members.items() if m.role in FIELDS}
-        self.layout = types.Tuple(tuple(self.fields.values()))
+        self._hash = hash((name, *members.items()))
         super().__init__(name)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+    @functools.cached_property
+    def layout(self) -> Any:
+        return types.Tuple(tuple(self.fields.values()))
 
     @property
     def key(self) -> Hashable:

@@ -20,6 +20,7 @@ from rlnotes.core.own.instance_type import Instance, Member, Widen
 from rlnotes.core.own.pipeline import Checked
 from rlnotes.core.own.translation import is_function, require_unchanged, translated
 
+_COMMON = {int: types.int64, float: types.float64, type(None): types.none}  # quicker than typeof
 _wider: dict[Instance, dict[str, Member]] = {}  # what compiling has shown that the fields must hold
 
 
@@ -42,6 +43,7 @@ class Loan:
         for name, part in others.items():  # now that all that may be asked of them is known
             if part is not None:
                 self._add(name, functools.partial(self._add_part, part))
+        self._work_out_type()
 
     def _add(self, name: str, add: Any) -> Any:
         """A name such as ``shape`` may be something else's, so refuse it only where it is used."""
@@ -64,7 +66,7 @@ class Loan:
         if not is_data(value) and not isinstance(value, np.random.Generator):
             return value
         self._values[name] = _field_value(value, f"self.{name}")
-        kind = numba.typeof(self._values[name])
+        kind = _COMMON.get(type(value)) or numba.typeof(self._values[name])
         kind = kind.copy(reflected=False) if isinstance(kind, types.List) else kind
         self._members[name] = Member("field" if hasattr(self._target, name) else "late", kind)
         return None
@@ -80,27 +82,20 @@ class Loan:
             readable(part, f"self.{name}")  # which refuses it
         self._parts[name] = Loan(part, self._names, self._met)
 
-    @property
-    def _first_guess(self) -> Instance:
+    def _work_out_type(self) -> None:
+        """Set ``kind``, the object's type as far as is known, and the types now ``given`` to it."""
         parts = {name: Member("field", part.kind) for name, part in self._parts.items()}
-        return Instance(self._name, self._members | parts)
-
-    @property
-    def kind(self) -> Instance:
-        """The object's type, as far as is known."""
-        guess = self._first_guess
-        return Instance(self._name, guess.members | _wider.get(guess, {}))
+        self._first_guess = guess = Instance(self._name, self._members | parts)
+        wider = _wider.get(guess)
+        self.kind: Instance = Instance(self._name, guess.members | wider) if wider else guess
+        self.given = tuple(types.intp if name in parts else k for name, k in guess.fields.items())
 
     def widen(self, wish: Widen) -> None:
         for part in self._parts.values():
             part.widen(wish)
         if wish.owner == self.kind:
             _wider.setdefault(self._first_guess, {})[wish.name] = wish.member
-
-    @property
-    def given(self) -> tuple[Any, ...]:
-        """The types of the attributes as they are now."""
-        return tuple(types.intp if isinstance(k, Instance) else k for k in self._first_guess.layout)
+        self._work_out_type()
 
     def movers(self) -> tuple[Any, Any, int]:
         """Compiled functions that fill and empty the object's memory, and its size in words."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from numba.core import types
-from numba.extending import overload
+from numba.extending import overload, register_jitable
 from numba.np.random.random_methods import buffered_bounded_lemire_uint32
 
 from rlnotes.core import limits
@@ -51,12 +51,25 @@ def _compiled_clip(a: Any, a_min: Any, a_max: Any) -> Any:
     return lambda a, a_min, a_max: np.minimum(np.maximum(a, a_min), a_max)
 
 
+@register_jitable
+def _any(items: Any) -> bool:
+    found = False
+    for item in items:
+        found |= bool(item)
+    return found
+
+
+@register_jitable
+def _all(items: Any) -> bool:
+    return not _any([not item for item in items])
+
+
 # By identity, since a reader's value may not be hashable.
 FUNCTIONS: dict[int, Any] = {
     id(getattr(home, name)): getattr(home, name)
     for home, names in _OFFERED.items()
     for name in names.split()
-} | {id(np.clip): _clip}
+} | {id(np.clip): _clip, id(any): _any, id(all): _all}
 
 
 def _count(options: Any) -> Any:

@@ -145,9 +145,11 @@ class ReadersLower(CheckedLower):
         return self.builder.load(answer)
 
     def lower_call(self, resty: Any, expr: Any) -> Any:
-        key, real = getattr(self.typeof(expr.func.name), "typing_key", None), types.float64
+        callee, real = self.typeof(expr.func.name), types.float64
+        key = getattr(callee, "typing_key", None)
         signature = self.fndesc.calltypes[expr]
-        if any(key is rounding for rounding in _ROUNDINGS) and signature.args == (real,):
+        rounds = any(key is f for f in _ROUNDINGS) or callee == types.NumberClass(types.int64)
+        if rounds and signature.args == (real,):
             self._helper(strict.require_whole, types.none(real), self._load(expr.args[0], real))
         value = super().lower_call(resty, expr)
         if getattr(key, "__module__", None) == "math" and resty == real:
@@ -169,6 +171,9 @@ class ReadersLower(CheckedLower):
 
     def lower_setitem(self, target: Any, index: Any, value: Any, signature: Any) -> Any:
         self._check_array_index(target, index)
+        holds_ints = getattr(signature.args[0], "dtype", None) == types.int64
+        if holds_ints and (real := self.typeof(value.name)) == types.float64:
+            self._helper(strict.require_whole, types.none(real), self.loadvar(value.name))
         return super().lower_setitem(target, index, value, signature)
 
     def _check_array_index(self, target: Any, index: Any) -> None:

@@ -5,9 +5,11 @@ their place between marks, by which they are found again.
 """
 
 import contextlib
+import functools
 import linecache
 import re
 import threading
+import traceback
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -23,6 +25,7 @@ _PLAIN_WORDS = {
     "Can't unify return type": "it returns things of different types, and must keep to one",
     r"Cannot infer the type of variable '(\w+)": "the type of what {} holds cannot be worked out",
     r"(?:Name|Variable) '(\w+)' is not defined": "{} is used before it has a value",
+    r"Cannot bind .* to signature '(\(.*?\))'": "a function of {} is given other arguments",
     "re-entrant|[Rr]ecursi": "a function may not call itself",
     "yield in a closure": "a generator expression does not compile; put it in square brackets",
     r"unsupported opcode \((\w+)": "this statement does not compile ({})",
@@ -110,7 +113,15 @@ def reporting(name: str, advice: bool = True) -> Iterator[None]:
         return
     where = f"\nAt {list(_places)[int(place[1])]}" if place else ""
     remedy = "\nChange that, or remove @rl.compiled to run it as plain Python."
-    raise CannotCompile(f"{name} cannot be compiled: {cause}.{where}{remedy * advice}") from None
+    message = f"{name} cannot be compiled: {cause}.{where}{remedy * advice}"
+    raise _shown_alone(CannotCompile(message)) from None
+
+
+def _shown_alone(error: Exception) -> Exception:
+    """Have IPython show only the message, since every frame of the traceback is the package's."""
+    lines = "".join(traceback.format_exception_only(error)).replace(f"{__name__}.", "").splitlines()
+    vars(error)["_render_traceback_"] = functools.partial(list, lines)
+    return error
 
 
 def note_failure(place: int) -> None:
@@ -131,6 +142,9 @@ def showing_the_line() -> Iterator[None]:
                 error.args = (f"{error}\n{where}".lstrip(),)  # Colab shows no notes
             else:
                 error.add_note(where)
+            _shown_alone(error)
+        elif isinstance(error, TypeError) and str(error).endswith("got None"):
+            raise ValueError("the class gave None in an answer; is a return missing?") from None
         raise
 
 

@@ -34,9 +34,9 @@ def call_at(address: int, like: T, arguments: tuple[Any, ...]) -> T:
 
 def is_marked(value: Any) -> bool:
     """Whether ``value`` is or holds an environment whose class is marked ``@rl.compiled``."""
-    if isinstance(value, tuple):
-        return any(map(is_marked, value))
-    return getattr(value, MARK, False) is True
+    if getattr(value, MARK, False) is True:
+        return True
+    return isinstance(value, tuple) and any(map(is_marked, value))
 
 
 class Swap(contextlib.ExitStack):

@@ -111,7 +111,7 @@ class _Reader:
         elif is_function(value) and not (value.__module__ or "").startswith("numpy"):
             value = translated(value, self._callers)
             self.helpers.append(value)
-        elif not (isinstance(value, type) and issubclass(value, Exception)):
+        elif not _can_be_made(value):
             raise messages.refusal(_why_not(value, name))
         self.key.append(fingerprint(value))
         return detached(value)
@@ -128,6 +128,11 @@ class _Reader:
                 raise messages.placed(error, self._callers[-1].__code__, further.line) from None
             setattr(namespace, member, found)
         return namespace
+
+
+def _can_be_made(value: Any) -> bool:
+    """Whether ``value`` is the class of an exception or of a named tuple."""
+    return isinstance(value, type) and (issubclass(value, Exception) or hasattr(value, "_make"))
 
 
 def _why_not(value: Any, name: str) -> str:

@@ -149,9 +149,11 @@ class ReadersRules(Rules):
         if getattr(np, getattr(key, "__name__", ""), None) is key or key == "array.astype":
             args, kws = tuple(map(_as_dtype, args)), {k: _as_dtype(v) for k, v in kws.items()}
         given = [*args, *kws.values()]
+        if key is round and len(given) > 1:
+            raise refusal("round to some decimals would round otherwise; use round(100 * x) / 100")
         _refuse_differences(key, given)
         resolve = functools.partial(self._context.resolve_function_type, function, args, kws)
-        signature = _or_refused(_called(key), resolve, given)
+        signature = _or_refused(_called(key) + "".join(f" with {k}=" for k in kws), resolve, given)
         _refuse_narrow(signature.return_type)
         return signature
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pytest
@@ -164,6 +165,34 @@ def test_bandit_learners_and_planners_run_it_too(learner, options):
     assert numbers(run) == numbers(learner(Machine(), rng=0, **options))
 
 
+class Ring(NamedTuple):
+    n_states: int = 3
+    n_actions: int = 2
+    gamma: float = 0.5
+
+    def reset(self, rng):
+        return 0
+
+    def step(self, s, a, rng):
+        return (s + a) % self.n_states, a, False, False
+
+
+def test_a_subclass_calls_its_base_by_name_and_not_by_super():
+    class Named(Ring):
+        def step(self, s, a, rng):
+            return Ring.step(self, s, 1 - a, rng)
+
+    @rl.compiled
+    class Unnamed(Ring):
+        def step(self, s, a, rng):
+            return super().step(s, 1 - a, rng)
+
+    run = rl.q_learning(marked(Named)(), steps=50, rng=0)
+    assert numbers(run) == numbers(rl.q_learning(Named(), steps=50, rng=0))
+    with pytest.raises(ValueError, match=r"super\(\) does not compile, so name the class"):
+        rl.q_learning(Unnamed(), steps=50)
+
+
 class Faulty:
     n_states, n_actions, gamma = 3, 1, 0.5
 
@@ -214,6 +243,17 @@ def test_an_answer_of_the_wrong_form_is_refused(answer, message):
     env.answer = answer
     with pytest.raises(ValueError, match=message):
         rl.q_learning(env, steps=5)
+
+
+def test_a_missing_return_is_noticed():
+    @rl.compiled
+    class Forgetful(Ring):
+        def step(self, s, a, rng):
+            if a == 0:
+                return 0, 1.0, False, False
+
+    with pytest.raises(ValueError, match="is a return missing"):
+        rl.q_learning(Forgetful(), steps=100, epsilon=1, rng=0)
 
 
 def test_an_error_in_a_method_shows_its_line():

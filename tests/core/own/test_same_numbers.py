@@ -1,5 +1,6 @@
 """Compiled code gives what plain Python gives, or raises, or is refused in a few lines."""
 
+import collections
 import linecache
 import math
 import random
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from IPython.core.interactiveshell import InteractiveShell
 
 import rlnotes as rl
 from rlnotes.core.own import library
@@ -63,12 +65,14 @@ def f(n, x, *, shift=2):
         np.clip(x, 0, 1), counts[flags].sum(), (n > 0) - (n < 0), (row, column) in WALLS,
         PRIZES[n], PRICES["b"], PRICES.get("z", 9), sum([k * k for k in range(n)]),
         rl.parts.UNTRIED, twice(x), twice(x, by=shift + 1), GRID[1][0] == "#",
+        any([k > 1 for k in range(n)]), all((x, 0.0)), Cell(n, 2).row, np.eye(2).argmax(axis=1)[1],
     )
 """,
         MOVES=[(0, 1), (1, 0)],
         WALLS={(1, 0), (2, 2)},
         PRIZES=[0, 0.5, 1, 2],
         PRICES={"a": 1, "b": 2.5},
+        Cell=collections.namedtuple("Cell", "row column"),
         GRID=["S.", "#G"],
         twice=lambda x, by=2: by * x,
     )
@@ -93,6 +97,7 @@ RAISES = {
     "(1, 2)[n]": IndexError,
     "np.ones(3)[-n - 1]": IndexError,
     "PRICES[n]": KeyError,
+    "np.int64(n * 1e30)": OverflowError,
     "late": UnboundLocalError,
     "rng.normal(0, -n)": ValueError,
     "rng.binomial(5, n)": ValueError,
@@ -140,6 +145,8 @@ REFUSED = {
     "y = 1 if x else 'one'; return y": "different types",
     "return sum(k for k in range(3))": "square brackets",
     "return sorted([1, 2], key=lambda k: TABLE[k])": "not passed on",
+    "return round(x, 2)": "round to some decimals",
+    "return TABLE.max(axis=0)": "max with axis= does not compile",
     "return f(x, rng)": "calls itself",
     "global LOG; LOG = 1": "assigns to LOG",
     "return rl.solve(x)": "runs only as plain Python",
@@ -171,6 +178,21 @@ def test_a_fault_in_a_helper_is_shown_in_the_helper():
         rl.compiled(f)(1.0)
     with pytest.raises(IndexError, match="At line 2, in helper"):
         rl.compiled(f)(np.zeros(0))
+
+
+def test_an_array_of_ints_takes_no_nan():
+    with pytest.raises(ValueError, match="NaN to integer"):
+        rl.compiled(cell("def f(counts, x):\n    counts[0] = x"))(np.zeros(1, int), math.nan)
+
+
+def test_a_notebook_shows_only_the_message(capsys):
+    shell = InteractiveShell.instance()
+    for line, error in [("x.nope", "CannotCompile: f cannot"), ("(1, 2)[x]", "IndexError: ")]:
+        shell.run_cell(f"import rlnotes\n@rlnotes.compiled\ndef f(x):\n    return {line}\nf(5)")
+        shown = capsys.readouterr().out.strip().splitlines()
+        assert (
+            shown[0].startswith(error) and shown[2].strip() == f"return {line}" and len(shown) < 5
+        )
 
 
 def test_try_is_refused_since_it_would_catch_ctrl_c():
