@@ -105,6 +105,8 @@ def borrowed(typing_context: Any, arguments: Any) -> Any:
         elif isinstance(kind, (numba.types.Array, numba.types.NumPyRandomGeneratorType)):
             i = context.data_model_manager[kind].get_field_position("meminfo")
             value = builder.insert_value(value, value.type.elements[i](None), i)
+        else:  # such as a reader's string, whose count the result must own
+            context.nrt.incref(builder, kind, value)
         return value
 
     return arguments(arguments), lambda c, b, _, values: strip(c, b, arguments, values[0])

@@ -18,6 +18,7 @@ def show_source(*functions: Callable[..., Any]) -> None:
     The listing can be pasted into a cell, changed and run: it comes with the imports that it
     needs, and without its decorators and type annotations. The listings of the learners, and all
     those in the book, import only public names. Others may need a helper from a private module.
+    Put :func:`compiled` above a pasted loop to run it at full speed.
     """
     show_markdown(f"```python\n{listing(*functions)}\n```")
 

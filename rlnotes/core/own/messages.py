@@ -11,6 +11,7 @@ import re
 import threading
 import traceback
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from numba.core import errors, types
@@ -94,7 +95,7 @@ def placed(error: Exception, code: Any, line: int | None = None) -> Exception:
     """``error`` as a refusal, at this line of ``code`` unless it comes from a deeper one."""
     text = _COLOUR.sub("", str(error))
     deeper = _PLACE.search(text)
-    named = re.search(rf"{re.escape(code.co_filename)} \((\d+)", text)
+    named = re.search(rf'{re.escape(Path(code.co_filename).name)}(?: \(|", line )(\d+)', text)
     loc = getattr(error, "loc", None)
     if line is None:
         line = loc.line if loc and loc.filename == code.co_filename else named and int(named[1])

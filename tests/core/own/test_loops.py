@@ -204,6 +204,15 @@ def test_a_wrong_index_is_an_index_error_at_the_readers_line(which, s, a):
     assert str(caught.value).endswith(lines[test + 1])
 
 
+def test_a_string_that_is_passed_keeps_its_references():
+    which = "".join(["no", "thing"])
+    rl.run_control(slip, MDP, episodes=1, which=which, s=0, a=0)
+    before = sys.getrefcount(which)
+    for _ in range(10):
+        rl.run_control(slip, MDP, episodes=1, which=which, s=0, a=0)
+    assert sys.getrefcount(which) == before
+
+
 def test_an_unavailable_action_is_refused():
     rows = [(0, "a", 1, 1, 0), (1, "a", 0, 1, 0), (1, "b", 1, 1, 5)]
     mdp = rl.MDP.from_transitions(rows, gamma=0.5)
