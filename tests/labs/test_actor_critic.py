@@ -74,6 +74,7 @@ NAMED |= {
     "wrong way round. env.step": ("r, terminated, truncated, _", "r, truncated, terminated, _"),
     "never discount": ("gamma * future", "future", "gamma**t", "1"),
     "state never moves on": ("done = s_next,", "done = s,"),
+    "t never grows": ("s_next, t + 1,", "s_next, t,"),
     "again after the critic": (ACTOR, f"{ERROR}; {ACTOR}"),
     "moved by the target": (CRITIC, f"v = w @ x; {CRITIC}", *actor("delta", "delta + v")),
     "moved by the reward": actor("delta", "r"),

@@ -35,7 +35,10 @@ SCORE_SLIPS = {
 }
 # `SoftmaxReplay.actor_term` makes these too.
 ACTOR_SLIPS = SCORE_SLIPS | {
-    "no weight": "The factor gamma**t is missing. Step t of an episode counts for that much less.",
+    "no weight": (
+        "The factor gamma**t is missing, or it stays at 1 because t never grows. Step t of an "
+        "episode counts for that much less."
+    ),
     "weight ahead": (
         "Every term has one factor of gamma too many. An episode's first step has t = 0, and its "
         "own reward is not discounted."
