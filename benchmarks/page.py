@@ -1,6 +1,7 @@
 """What it costs to work in the published page: bytes, the first verdict, and later ones."""
 
 import statistics
+import sys
 from pathlib import Path
 
 from playwright.sync_api import Browser, Page
@@ -8,10 +9,8 @@ from playwright.sync_api import Browser, Page
 from rlnotes import Table
 from tools.chromium import chromium
 from tools.editors import Editor, editors
-from tools.refresh import ROOT, chapters, labs
+from tools.refresh import ROOT, matching
 from tools.serve import SITE, serving
-
-AIMS = {"download, MB": 13.0, "first verdict, s": 5.0, "later verdict, s": 0.3}
 
 # Timed in the page, from the press of Run to the end of the run.
 _RUN = """box => new Promise(resolve => {
@@ -33,7 +32,7 @@ def seconds(page: Page, editor: Editor, *, solved: bool) -> float:
     return taken
 
 
-def visit(browser: Browser, address: str, path: Path) -> tuple[float, float, list[float]]:
+def visit(browser: Browser, address: str, path: Path) -> tuple[float, float, dict[str, float]]:
     """With an empty cache: the megabytes that Run fetches, the first time and the later ones."""
     here = [editor for editor in editors(path) if not editor.needs_jax()]
     with browser.new_context() as context:
@@ -43,34 +42,38 @@ def visit(browser: Browser, address: str, path: Path) -> tuple[float, float, lis
         sizes: list[int] = []
         context.on("response", lambda r: sizes.append(_bytes_sent(r.url, r.headers)))
         first = seconds(page, here[0], solved=False)
-        return sum(sizes) / 1e6, first, [seconds(page, editor, solved=True) for editor in here]
+        return sum(sizes) / 1e6, first, {e.name: seconds(page, e, solved=True) for e in here}
 
 
 def _bytes_sent(url: str, headers: dict[str, str]) -> int:
     return int(headers["content-length"]) if url.startswith("http") else 0
 
 
-def main() -> None:
+def main(names: list[str]) -> None:
+    """Print the table, for the pages with one of ``names`` in theirs, or else for all."""
     if not SITE.is_dir():
         raise SystemExit("the book is not built: run `make html` first")
-    in_page = [path for path in labs() if not editors(path)[-1].needs_jax()]
+    pages = [path for name in names or [""] for path in matching(name)]
+    pages = [path for path in pages if not all(editor.needs_jax() for editor in editors(path))]
     with serving(SITE) as address, chromium() as browser:
-        lectures = [visit(browser, address, path) for path in chapters()]
-        practicals = [visit(browser, address, path) for path in in_page]
+        visits = {path: visit(browser, address, path) for path in pages}
         version = browser.version
-    sizes, firsts, _ = zip(*lectures, *practicals, strict=True)
-    later = [t for *_, times in lectures for t in times]
-    later += [t for *_, times in practicals for t in times[:-1]]
-    samples = dict(zip(AIMS, [list(sizes), list(firsts), later], strict=True))
-    samples["a lab's whole algorithm, s"] = [times[-1] for *_, times in practicals]
+    times = {name: taken for *_, later in visits.values() for name, taken in later.items()}
+    rows = {
+        "download, MB": (13.0, [size for size, _, _ in visits.values()]),
+        "first verdict, s": (5.0, [first for _, first, _ in visits.values()]),
+        "later verdict, s": (0.3, [t for name, t in times.items() if not name.endswith("-lab")]),
+        "on a whole algorithm, s": (0.3, [t for name, t in times.items() if name.endswith("-lab")]),
+    }
+    found = {name: values for name, (_, values) in rows.items() if values}
     columns = {
-        "aim": AIMS | {"a lab's whole algorithm, s": AIMS["later verdict, s"]},
-        "median": {name: statistics.median(values) for name, values in samples.items()},
-        "most": {name: max(values) for name, values in samples.items()},
+        "aim": {name: rows[name][0] for name in found},
+        "median": {name: statistics.median(values) for name, values in found.items()},
+        "most": {name: max(values) for name, values in found.items()},
     }
     print(f"The published page in Chromium {version}, from a local server that does not compress")
     print(Table(columns, digits=2))
 
 
 if __name__ == "__main__":
-    main()
+    main(sys.argv[1:])

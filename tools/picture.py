@@ -26,7 +26,7 @@ def main() -> None:
         box.get_by_role("button", name="Run").click()
         box.locator(".rl-wrong").wait_for(timeout=120_000)
         shot = Image.open(io.BytesIO(box.screenshot()))
-    shot.convert("RGB").quantize(128, Image.Quantize.FASTOCTREE).save(PICTURE, optimize=True)
+    shot.convert("RGB").quantize(256, Image.Quantize.MAXCOVERAGE).save(PICTURE, optimize=True)
     print(PICTURE)
 
 

@@ -18,6 +18,7 @@ import {
 import { Annotation } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { classHighlighter } from "@lezer/highlight";
+import { hangingIndent } from "./hanging-indent.js";
 
 export const KEYS = "Shift+Enter runs. Esc and then Tab leaves the editor.";
 
@@ -62,6 +63,7 @@ export function codeEditor({ code, attributes, typed, run }) {
       bracketMatching(),
       syntaxHighlighting(classHighlighter),
       EditorView.lineWrapping,
+      hangingIndent,
       EditorView.contentAttributes.of(attributes),
       EditorView.updateListener.of(({ docChanged, transactions, state }) => {
         const isTyped = transactions.some((change) => !change.annotation(fromOutside));

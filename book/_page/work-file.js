@@ -46,13 +46,15 @@ function parse(text) {
   let data;
   try {
     data = JSON.parse(text);
-  } catch {
-    throw new Error("It is damaged, or was not made by “Export all my work”.");
+  } catch (error) {
+    const { message } = /** @type {Error} */ (error);
+    throw new Error(`It is damaged, or was not made by “Export all my work”: ${message}`);
   }
   if (data?.format !== FORMAT) throw new Error("It was not made by “Export all my work”.");
   if (data.version > VERSION) throw new Error("It comes from a newer edition of the book.");
-  if (data.version !== VERSION || Object(data.work) !== data.work || Array.isArray(data.work)) {
-    throw new Error("It is damaged.");
+  if (data.version !== VERSION) throw new Error(`Its “version” should be the number ${VERSION}.`);
+  if (Object(data.work) !== data.work || Array.isArray(data.work)) {
+    throw new Error("Its “work” is missing or damaged.");
   }
   return Object.entries(data.work).map(([name, entry]) => {
     const work = asWork(entry);

@@ -91,9 +91,9 @@ function isVersion(data) {
 }
 
 /**
- * An editor holds only plain line ends.
+ * An editor holds only plain line ends, and browsers agree on only one way to write a date.
  * @param {Version} version
  */
 function tidy({ code, saved }) {
-  return { code: code.replace(/\r\n?/g, "\n"), saved };
+  return { code: code.replace(/\r\n?/g, "\n"), saved: new Date(saved).toISOString() };
 }
