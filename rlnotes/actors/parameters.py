@@ -15,7 +15,7 @@ from rlnotes.linear.continuous import linear_problem
 from rlnotes.linear.divergence import RUNAWAY
 from rlnotes.linear.feature_maps import is_of_pairs
 from rlnotes.linear.weights import LINEAR, Weights, fused_records, remembering
-from rlnotes.problems.environment import heeding, is_continuous
+from rlnotes.problems.guards import heeding, is_continuous
 from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import LEARNING, Options
 from rlnotes.running.schedules import Rate, Schedule

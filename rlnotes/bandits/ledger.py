@@ -13,8 +13,9 @@ from rlnotes.core.own.swapping import Rejected, Swap, call_at
 from rlnotes.core.pages import blank_pages, new_line, whole_columns
 from rlnotes.core.types import Bools, Floats, Ints, Rng
 from rlnotes.envs.bandits import GaussianBandit
-from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.environment import Environment
 from rlnotes.problems.greedy import tie_threshold
+from rlnotes.problems.guards import as_problem
 from rlnotes.problems.mdp import MDP
 from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import RECORDING, REQUIRED, SAMPLE_AVERAGE, Options, takes

@@ -12,7 +12,8 @@ from rlnotes.core.types import Bools, Floats
 from rlnotes.display.colours import BLUE, GREY, INK, RED, shades
 from rlnotes.display.style import WIDTH, Axes, Pair, axes, legend_text, literal, panel
 from rlnotes.envs.grids import CLIFF, GOAL, MOVES, START, WALL, Cell, GridWorld
-from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import as_problem
 from rlnotes.problems.policies import PolicyLike, policy_table
 
 _CHARACTERS_ACROSS = 60

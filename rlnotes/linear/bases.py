@@ -10,7 +10,8 @@ from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Floats, Ints
 from rlnotes.linear.features import Features
-from rlnotes.problems.environment import Environment, as_problem
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import as_problem
 
 _WIDEST = 1e30  # some environments write "unbounded" as the largest float32
 

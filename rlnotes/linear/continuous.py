@@ -13,7 +13,7 @@ from rlnotes.envs.continuous import LinearQuadratic, MountainCar
 from rlnotes.linear.bases import Powers, TileCoding
 from rlnotes.linear.feature_maps import Encoder, is_of_pairs
 from rlnotes.linear.features import Features, VectorisedFeatures, blank_features
-from rlnotes.problems.environment import RealValued, as_problem, is_continuous
+from rlnotes.problems.guards import RealValued, as_problem, is_continuous
 from rlnotes.problems.stand_ins import Points
 from rlnotes.running.options import Options
 from rlnotes.running.state_functions import StateFunction, state_function

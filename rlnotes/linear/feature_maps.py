@@ -12,7 +12,8 @@ from rlnotes.core import checks, frames
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.linear.bases import TileCoding
 from rlnotes.linear.features import Features, dense, stored_features
-from rlnotes.problems.environment import Environment, Problem, as_problem, private_copy
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import Problem, as_problem, private_copy
 
 FeaturesLike: TypeAlias = ArrayLike | Callable[..., ArrayLike] | None
 _EXTREME = 1e100  # squares of features must not overflow or vanish

@@ -13,7 +13,8 @@ from rlnotes.linear.feature_maps import Encoder, read_features
 from rlnotes.linear.features import Features, LinearEpsilonGreedy
 from rlnotes.linear.layout import Layout
 from rlnotes.linear.runs import LinearQRun, LinearValueRun
-from rlnotes.problems.environment import ContinuousEnvironment, RealValued, heeding
+from rlnotes.problems.environment import ContinuousEnvironment
+from rlnotes.problems.guards import RealValued, heeding
 from rlnotes.running.acting import EpsilonGreedy
 from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import CONTROL, DEFAULT_ALPHA, PREDICTION, Options, takes

@@ -15,7 +15,8 @@ from rlnotes.linear.lstd import MatrixGain, matrix_gain
 from rlnotes.linear.runs import LinearQRun
 from rlnotes.linear.td_lambda import fade
 from rlnotes.linear.weights import LINEAR, Weights, fused_records
-from rlnotes.problems.environment import Environment, Problem, as_problem
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import Problem, as_problem
 from rlnotes.problems.mdp import MDP
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor

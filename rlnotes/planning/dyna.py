@@ -11,8 +11,9 @@ from rlnotes.core.sampling import uniform_index
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
 from rlnotes.planning.model_learning import TableModel, table_model
 from rlnotes.planning.sample_model import as_sample_model
-from rlnotes.problems.environment import Environment, GuardedEnvironment
+from rlnotes.problems.environment import Environment
 from rlnotes.problems.greedy import random_action
+from rlnotes.problems.guards import GuardedEnvironment
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import CONTROL, DEFAULT_ALPHA, RECORDING, REQUIRED, takes

@@ -9,11 +9,9 @@ from rlnotes.core import checks, limits, stopping
 from rlnotes.core.compilation import compilable, compiled
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
 from rlnotes.planning.sample_model import as_sample_model
-from rlnotes.problems.environment import (
-    Environment,
-    Problem,
-)
+from rlnotes.problems.environment import Environment
 from rlnotes.problems.greedy import greedy_policy
+from rlnotes.problems.guards import Problem
 from rlnotes.problems.policies import PolicyLike, deterministic
 from rlnotes.running import time_limit
 from rlnotes.running.monitor import iterate

@@ -8,11 +8,8 @@ from numpy.typing import ArrayLike
 from rlnotes.core import checks, limits
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Floats, Rng, Seed
-from rlnotes.problems.environment import (
-    ContinuousEnvironment,
-    is_continuous,
-    require_members,
-)
+from rlnotes.problems.environment import ContinuousEnvironment
+from rlnotes.problems.guards import is_continuous, require_members
 from rlnotes.running.monitor import iterate
 from rlnotes.running.results import Rows
 from rlnotes.running.runs import Run

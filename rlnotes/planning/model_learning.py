@@ -10,9 +10,10 @@ from rlnotes.core.compilation import compilable, compiled
 from rlnotes.core.labels import Labels
 from rlnotes.core.sampling import uniform_index
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Seed
-from rlnotes.problems.environment import Environment, Problem, as_problem
+from rlnotes.problems.environment import Environment
 from rlnotes.problems.fitted_mdp import FittedMDP
 from rlnotes.problems.greedy import random_at_least
+from rlnotes.problems.guards import Problem, as_problem
 from rlnotes.problems.mdp import MDP, require_mdp
 from rlnotes.problems.outcomes import Outcomes
 from rlnotes.problems.policies import PolicyLike, uniform_policy

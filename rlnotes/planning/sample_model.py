@@ -5,7 +5,8 @@ import numpy as np
 from rlnotes.core.copying import Original
 from rlnotes.core.types import Rng, Step
 from rlnotes.problems.changing import ChangingMDP
-from rlnotes.problems.environment import Environment, GuardedEnvironment, Problem, as_problem
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import GuardedEnvironment, Problem, as_problem
 from rlnotes.problems.mdp import MDP
 
 _PROBE_STEPS = 100

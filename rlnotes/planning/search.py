@@ -11,8 +11,9 @@ from rlnotes.core.labels import Labels
 from rlnotes.core.missing import with_gaps
 from rlnotes.core.types import Floats, Ints, Label, Rng, Step
 from rlnotes.planning.sample_model import as_sample_model
-from rlnotes.problems.environment import Environment, Problem
+from rlnotes.problems.environment import Environment
 from rlnotes.problems.greedy import greedy_action
+from rlnotes.problems.guards import Problem
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor
 from rlnotes.running.options import takes

@@ -8,7 +8,7 @@ import numpy as np
 
 from rlnotes.core import checks
 from rlnotes.core.types import Floats, Rng, Seed
-from rlnotes.problems.environment import RealValued, as_problem, is_continuous
+from rlnotes.problems.guards import RealValued, as_problem, is_continuous
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.toy_text import ToyTextTable, penalty, toy_text_table
 

@@ -11,8 +11,9 @@ from numpy.typing import ArrayLike
 from rlnotes.core import checks, frames, limits
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Floats, Ints, Label
-from rlnotes.problems.environment import Environment, Problem, as_problem
+from rlnotes.problems.environment import Environment
 from rlnotes.problems.greedy import greedy_mask
+from rlnotes.problems.guards import Problem, as_problem
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.transition_rows import is_blank
 

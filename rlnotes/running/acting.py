@@ -11,8 +11,8 @@ from rlnotes.core.labels import Labels, plain
 from rlnotes.core.own.swapping import Swap
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Bools, Floats, Rng
-from rlnotes.problems.environment import Problem, RealValued
 from rlnotes.problems.greedy import greedy_action, random_action, tie_threshold
+from rlnotes.problems.guards import Problem, RealValued
 from rlnotes.problems.policies import policy_table
 from rlnotes.running.schedules import Rate
 from rlnotes.running.state_functions import CompiledPolicy, state_function

@@ -10,7 +10,7 @@ from rlnotes.core import checks, limits, stopping
 from rlnotes.core.compilation import compilable
 from rlnotes.core.pages import blank_pages, line_of, new_line, whole_columns
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
-from rlnotes.problems.environment import GuardedEnvironment, RealValued
+from rlnotes.problems.guards import GuardedEnvironment, RealValued
 from rlnotes.running.options import Options
 from rlnotes.running.schedules import EPISODES, STEPS
 from rlnotes.running.time_limit import TimeLimit, chosen_limit, default_limit, watch_for_chance

@@ -8,8 +8,8 @@ import numpy as np
 from rlnotes.core import checks
 from rlnotes.core.compilation import compilable
 from rlnotes.core.types import Bools, Floats, Ints, Rng, Step
-from rlnotes.problems.environment import Problem, RealValued
 from rlnotes.problems.episodes import Episode, episode_list
+from rlnotes.problems.guards import Problem, RealValued
 from rlnotes.problems.outcomes import Outcomes
 from rlnotes.problems.policies import PolicyLike, policy_table
 from rlnotes.running.options import Options

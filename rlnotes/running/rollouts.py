@@ -8,13 +8,9 @@ import numpy as np
 from rlnotes.core import checks, limits
 from rlnotes.core.compilation import compiled
 from rlnotes.core.types import Rng
-from rlnotes.problems.environment import (
-    ContinuousEnvironment,
-    RealValued,
-    as_problem,
-    is_continuous,
-)
+from rlnotes.problems.environment import ContinuousEnvironment
 from rlnotes.problems.episodes import Episode
+from rlnotes.problems.guards import RealValued, as_problem, is_continuous
 from rlnotes.running.acting import Actor, following
 from rlnotes.running.monitor import Monitor, monitor, run_records
 from rlnotes.running.options import SAMPLING, Options, takes

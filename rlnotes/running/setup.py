@@ -10,7 +10,7 @@ import numpy as np
 from rlnotes.core import checks, limits
 from rlnotes.core.checks import warn
 from rlnotes.core.types import Bools, Floats, Ints
-from rlnotes.problems.environment import GuardedEnvironment, RealValued
+from rlnotes.problems.guards import GuardedEnvironment, RealValued
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.policies import uniform_policy
 from rlnotes.running import preconditions  # noqa: F401  (importing them puts them in force)

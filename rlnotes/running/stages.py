@@ -9,7 +9,7 @@ import numpy as np
 from rlnotes.core import checks
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Rng
-from rlnotes.problems.environment import RealValued, as_problem, is_continuous
+from rlnotes.problems.guards import RealValued, as_problem, is_continuous
 
 
 class PoleOnCart(NamedTuple):

@@ -11,7 +11,7 @@ from rlnotes.core.compilation import compilable
 from rlnotes.core.own.swapping import WHOLE, Rejected, Swap, call_at
 from rlnotes.core.sampling import draw
 from rlnotes.core.types import Floats, Rng
-from rlnotes.problems.environment import RealValued
+from rlnotes.problems.guards import RealValued
 
 
 @compilable

@@ -7,7 +7,7 @@ import numpy as np
 
 from rlnotes.core.compilation import compilable, is_ours
 from rlnotes.core.types import Bools, Ints, Rng, Step
-from rlnotes.problems.environment import Guard, RealValued
+from rlnotes.problems.guards import Guard, RealValued
 from rlnotes.problems.mdp import MDP
 
 DEFAULT_MAX_STEPS = 10_000

@@ -10,7 +10,8 @@ from rlnotes.core.compilation import compiled
 from rlnotes.core.missing import with_gaps
 from rlnotes.core.types import Floats, Rng
 from rlnotes.exact.categorical import checked_atoms, projected_rows, split
-from rlnotes.problems.environment import Environment, Problem
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import Problem
 from rlnotes.problems.policies import PolicyLike
 from rlnotes.running.acting import Actor
 from rlnotes.running.monitor import Monitor

@@ -7,7 +7,7 @@ import numpy as np
 from rlnotes.core.labels import Labels
 from rlnotes.core.types import Bools, Floats
 from rlnotes.exact.evaluation import evaluate_policy
-from rlnotes.problems.environment import Problem
+from rlnotes.problems.guards import Problem
 from rlnotes.problems.mdp import MDP
 from rlnotes.problems.outcomes import Outcomes, last_steps
 from rlnotes.running.acting import FixedPolicy

@@ -7,7 +7,8 @@ import numpy as np
 from rlnotes.core import checks
 from rlnotes.core.compilation import compiled, inlined
 from rlnotes.core.types import Bools, Floats, Rng
-from rlnotes.problems.environment import Environment, heeding
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import heeding
 from rlnotes.problems.policies import PolicyLike
 from rlnotes.running.acting import Behaviour, EpsilonGreedy, Policy
 from rlnotes.running.monitor import Monitor

@@ -9,8 +9,9 @@ from rlnotes.core import checks, limits, stopping
 from rlnotes.core.compilation import compilable, compiled
 from rlnotes.core.missing import with_gaps
 from rlnotes.core.types import Bools, Floats, Rng
-from rlnotes.problems.environment import Environment, GuardedEnvironment, Problem, as_problem
+from rlnotes.problems.environment import Environment
 from rlnotes.problems.episodes import Episode
+from rlnotes.problems.guards import GuardedEnvironment, Problem, as_problem
 from rlnotes.problems.outcomes import Outcomes
 from rlnotes.running.monitor import blank_history
 from rlnotes.running.options import DEFAULT_ALPHA, RECORDING, REQUIRED, takes

@@ -9,7 +9,8 @@ import numpy as np
 from rlnotes.core import checks, frames
 from rlnotes.core.missing import with_gaps
 from rlnotes.core.types import Bools, Floats, Ints
-from rlnotes.problems.environment import Environment, Problem, as_problem, heeding
+from rlnotes.problems.environment import Environment
+from rlnotes.problems.guards import Problem, as_problem, heeding
 from rlnotes.problems.policies import PolicyLike
 from rlnotes.running.acting import EpsilonGreedy, FixedPolicy, fixed_policy, following
 from rlnotes.running.monitor import Monitor

@@ -3,7 +3,7 @@ import pytest
 
 import rlnotes as rl
 from rlnotes.core.compilation import kind_of
-from rlnotes.problems.environment import as_problem
+from rlnotes.problems.guards import as_problem
 from tests.models import endless_reward
 
 
