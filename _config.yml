@@ -42,8 +42,8 @@ sphinx:
     autodoc_typehints: none
     bibtex_default_style: plain
     html_show_sphinx: false
-    html_static_path: [book/_static]
-    html_css_files: [book.css, work.css]
+    html_static_path: [book/_static, rlnotes/display/animation/player.css]
+    html_css_files: [book.css, work.css, trying.css, player.css]
     html_js_files: [book.js, download.js, drawers.js, folds.js, layout.js]
     latex_additional_files: [book/_static/print.sty]
     latex_domain_indices: false

@@ -93,6 +93,7 @@ def _changed(node: ast.AST) -> set[str]:
             return set()
         case (
             ast.Subscript(value=ast.Name(id=name), ctx=ast.Store())
+            | ast.Subscript(value=ast.Subscript(value=ast.Name(id=name)), ctx=ast.Store())
             | ast.Attribute(value=ast.Name(id=name), ctx=ast.Store())
         ):
             return {name}

@@ -8,12 +8,14 @@ import { facts, root } from "./site.js";
  * @param {import("./types").EditorPlan} editor
  */
 export function jaxNote(cell, editor) {
+  cell.dataset.needsJax = editor.name;
+  cell.append(elsewhere("This step needs JAX, which cannot run in the page. "));
+}
+
+/** @param {string} why */
+export function elsewhere(why) {
   const source = document.querySelector("a.btn-download-source-button")?.getAttribute("href") ?? "";
-  const note = element(
-    "p",
-    { class: "rl-elsewhere" },
-    "This step needs JAX, which cannot run in the page. ",
-  );
+  const note = element("p", { class: "rl-elsewhere" }, why);
   if (facts.binder)
     note.append(element("a", { href: facts.binder }, "Open it on Binder"), ", or run ");
   else note.append("Run ");
@@ -27,6 +29,5 @@ export function jaxNote(cell, editor) {
     ),
     ".",
   );
-  cell.dataset.needsJax = editor.name;
-  cell.append(note);
+  return note;
 }

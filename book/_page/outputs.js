@@ -1,6 +1,7 @@
 // Draw what a run sends. It is data, and is only ever set as text.
 
 import { element } from "./dom.js";
+import { animation, chart } from "./figures.js";
 
 /** @import { Output } from "./types" */
 
@@ -16,6 +17,8 @@ const DRAW = {
   verdict: ({ text, right }) =>
     element("pre", { class: `rl-verdict ${right ? "rl-right" : "rl-wrong"}` }, text),
   table,
+  chart,
+  animation,
 };
 
 /**

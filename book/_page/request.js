@@ -26,5 +26,6 @@ export function requestFor(editor, plan) {
     cell: cell(editor),
     earlier: plan.editors.filter(({ name }) => editor.earlier.includes(name)).map(cell),
     given: editor.given,
+    preface: editor.preface,
   };
 }

@@ -11,9 +11,13 @@ let inUse = null;
 
 /**
  * @param {() => Request} makeRequest
- * @param {{began?: () => void, ended?: (solved: boolean) => void}} hooks
+ * @param {object} hooks
+ * @param {() => void} [hooks.began]
+ * @param {(solved: boolean) => void} [hooks.ended]
+ * @param {typeof show} [hooks.draw] For outputs that belong elsewhere.
+ * @param {() => void} [hooks.pressed] What Run does, if something must come before the run.
  */
-export function runner(makeRequest, { began, ended } = {}) {
+export function runner(makeRequest, { began, ended, draw = show, pressed } = {}) {
   /** @type {python.Job | null} */
   let job = null;
   const status = element("div", { role: "status", class: "rl-result" });
@@ -21,7 +25,7 @@ export function runner(makeRequest, { began, ended } = {}) {
   const doing = element("span", { "aria-live": "polite" });
   const amount = element("span");
   const activity = element("span", { class: "rl-activity" }, bar, doing, amount);
-  const runButton = button("Run", run);
+  const runButton = button("Run", pressed ?? run);
   const stopButton = button("Stop", stop);
   runButton.classList.add("rl-primary");
   runButton.setAttribute("aria-keyshortcuts", "Shift+Enter");
@@ -32,7 +36,7 @@ export function runner(makeRequest, { began, ended } = {}) {
     clear();
     inUse = status;
     began?.();
-    job = { request, show: (output) => show(status, output), end };
+    job = { request, show: (output) => draw(status, output), end };
     python.submit(job);
   }
 

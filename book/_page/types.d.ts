@@ -12,6 +12,8 @@ export interface EditorPlan {
   /** Its position in `Plan.contexts`. */
   context: number;
   given: string[];
+  /** The book's code to run between the earlier editors and this one. */
+  preface?: string;
 }
 
 /** The book's code above an editor, and the statements that make each name. */
@@ -68,10 +70,14 @@ export interface Request extends Context {
   cell: Cell;
   earlier: Cell[];
   given: string[];
+  preface?: string;
+  inputs?: Record<string, unknown>;
 }
 
 /** As rlnotes/browser/outputs.py makes them. */
 export type Output =
+  | import("./trying-types").Chart
+  | import("./trying-types").Animation
   | { kind: "print" | "value" | "note" | "error"; text: string }
   | { kind: "verdict"; text: string; right: boolean }
   | { kind: "table"; head: string[]; rows: string[][]; notes: string[] };

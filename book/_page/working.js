@@ -7,6 +7,7 @@ import { jaxNote } from "./jax-note.js";
 import { downloadNotebook } from "./notebook.js";
 import { panel } from "./panel.js";
 import { facts } from "./site.js";
+import { TRYING } from "./trying.js";
 
 /** @import { EditorPlan, Plan } from "./types" */
 
@@ -14,7 +15,7 @@ import { facts } from "./site.js";
  * What each kind of editor does to the cell that the build has marked for it.
  * @type {Record<string, (cell: HTMLElement, editor: EditorPlan, plan: Plan) => void>}
  */
-const MAKERS = { exercise, jax: jaxNote };
+const MAKERS = { exercise, jax: jaxNote, ...TRYING };
 
 const plan = /** @type {Plan} */ (facts.plan);
 const cellOf = (/** @type {EditorPlan} */ { name }) =>

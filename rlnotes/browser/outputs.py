@@ -7,6 +7,8 @@ from typing import Any
 
 from rlnotes.core import limits
 from rlnotes.core.tables import ShownAsTable, Table
+from rlnotes.display import chart
+from rlnotes.display.sketch import Sketch
 from rlnotes.exercises.questions import Verdict
 from rlnotes.exercises.supervision import Stopped
 
@@ -28,6 +30,8 @@ def of_value(value: Any) -> Output:
     """How to show the value of a cell's last line."""
     if isinstance(value, Verdict):
         return {"kind": "verdict", "right": value.right, "text": shortened(value.message)}
+    if isinstance(value, Sketch):
+        return chart.of_figure(value, "", "")
     if isinstance(value, ShownAsTable):
         value = value.table()
     if isinstance(value, Table):

@@ -9,12 +9,13 @@ import json
 import sys
 import warnings
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from rlnotes.browser import outputs
 from rlnotes.browser.cells import Cell, described
 from rlnotes.browser.outputs import Send
+from rlnotes.display.screen import drawing_to
 from rlnotes.exercises.questions import Verdict
 from rlnotes.exercises.supervision import Stopped, Watchdog
 
@@ -31,6 +32,8 @@ class Request:
         defines: The positions of the statements that make each name. It is None for a name that
             the page cannot make.
         given: The names to define even if the reader's code sets them too.
+        preface: The book's code to run between the earlier steps and the cell.
+        inputs: Names for data that the page has gathered.
     """
 
     exercise: str
@@ -39,6 +42,8 @@ class Request:
     statements: list[str]
     defines: dict[str, list[int] | None]
     given: list[str]
+    preface: str = ""
+    inputs: dict[str, Any] = field(default_factory=dict)
 
 
 def answer(request: str, send: Callable[[str], None]) -> bool:
@@ -55,7 +60,9 @@ def run(request: Request, send: Send) -> bool:
     try:
         with warnings.catch_warnings():  # which lets a warning show again in the next run
             _prepare(request, names, send)
-            with outputs.printing_to(send), _noting(request.exercise, verdicts):
+            with outputs.printing_to(send), drawing_to(send), _noting(request.exercise, verdicts):
+                Cell("The text above", request.preface).run(names)
+                names |= request.inputs
                 value = request.cell.run(names)
                 if value is not None:
                     send(outputs.of_value(value))
@@ -85,7 +92,7 @@ def _prepare(request: Request, names: dict[str, Any], send: Send) -> None:
     reads, sets = zip(*(c.global_names() for c in [*request.earlier, request.cell]), strict=True)
     wanted = (set().union(*reads) - set().union(*sets)).union(request.given)
     positions = sorted({i for name in wanted for i in request.defines.get(name) or []})
-    with outputs.printing_to(lambda output: None):
+    with outputs.printing_to(lambda output: None), drawing_to(lambda output: None):
         Cell("The text above", "\n".join(request.statements[i] for i in positions)).run(names)
         for step in request.earlier:
             try:

@@ -10,6 +10,8 @@ from html import escape
 from typing import TYPE_CHECKING, Any
 
 from rlnotes.core import checks
+from rlnotes.display import chart, screen
+from rlnotes.display.sketch import Sketch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -27,6 +29,9 @@ def show(drawing: Axes | Figure, *, caption: str = "", alt: str = "") -> None:
     A script prints only the caption. There, follow this with ``drawing.figure.savefig(...)``.
     """
     caption, alt = checks.text("caption", caption), checks.text("alt", alt)
+    if isinstance(drawing, Sketch) and (send := screen.current()):
+        send(chart.of_figure(drawing, caption, alt))
+        return
     picture = render(drawing)
     bundle = {"text/plain": "<figure>"}
     if building_book():  # the builder would drop the alt text of a bare PNG

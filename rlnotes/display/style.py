@@ -3,6 +3,8 @@
 from typing import TYPE_CHECKING, Any
 
 from rlnotes.core import checks, limits
+from rlnotes.display import screen
+from rlnotes.display.sketch import Sketch
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -37,8 +39,6 @@ def panels(
 
     ``settings`` go to every panel. With ``sharey``, only the left panels show the y label.
     """
-    import matplotlib.pyplot as plt
-
     if not titles or not all(isinstance(title, str) for title in titles):
         raise ValueError('give each panel a title, as in panels("Bias", "Variance")')
     checks.count("the number of panels", len(titles), most=limits.PANELS)
@@ -47,6 +47,13 @@ def panels(
         raise ValueError(f"height is in inches, and the limit is {limits.FIGURE_INCHES}")
     if sharey not in ("row", "col", "all", "none"):
         checks.flag("sharey", sharey)
+    if screen.current():
+        sketches: list[Any] = []
+        sketches += (Sketch(sketches, **{"title": literal(t)} | settings) for t in titles)
+        return sketches
+
+    import matplotlib.pyplot as plt
+
     rows = -(-len(titles) // columns)
     size = WIDTH, height or (HEIGHT if rows == 1 else 2.5 * rows)
     figure = plt.figure(figsize=size, layout="constrained")
@@ -62,6 +69,9 @@ def panels(
 
 def panel(ax: Axes) -> Axes:
     """``ax``, which must be one panel."""
+    if isinstance(ax, Sketch):
+        return ax
+
     from matplotlib.axes import Axes
 
     if not isinstance(ax, Axes):

@@ -9,7 +9,7 @@ import numpy as np
 
 from rlnotes.core import checks, limits
 from rlnotes.core.types import Seed
-from rlnotes.display import figures
+from rlnotes.display import figures, screen
 from rlnotes.display.animation import page, stills
 from rlnotes.display.animation.gymnasium_stage import filming
 from rlnotes.display.animation.players import player
@@ -63,6 +63,9 @@ def watch(
     panels = _panels(problem, _by_title(policy, compare), max_steps, rng)
     summary = "\n".join(panel.summary() for panel in panels)
     alt = " ".join((alt or f"An animation. {summary}").split())
+    if send := screen.current():
+        send(page.data(panels, caption, alt))
+        return
     # The text is the same on every run, since a trained network's episode need not be.
     bundle = {"text/html": page.html(panels, alt), "text/plain": "<animation>"}
     if figures.building_book():

@@ -10,8 +10,10 @@ from sphinx.application import Sphinx
 
 from rlbook.repository import binder_address
 from tools import runtime
+from tools.at_work import ship_runs
 from tools.editors import editors, plan
 from tools.refresh import ROOT, notebooks
+from tools.trying import extended, working_labs
 
 
 def connect(app: Sphinx) -> None:
@@ -23,12 +25,13 @@ def connect(app: Sphinx) -> None:
 def _ship(app: Sphinx) -> None:
     if app.builder.format == "html":
         runtime.ship(Path(app.outdir) / "_static/work")
+        ship_runs(working_labs(), Path(app.outdir) / "_static/runs")
 
 
 @functools.cache
 def _plan(page: str) -> dict[str, Any] | None:
     path = ROOT / f"{page}.ipynb"
-    return plan(path) if editors(path) else None
+    return extended(plan(path), path) if editors(path) else None
 
 
 @functools.cache
@@ -44,6 +47,8 @@ def _contents() -> dict[str, list[str]]:
 def _mark_cells(app: Sphinx, doctree: nodes.document, page: str) -> None:
     if app.builder.format == "html" and (planned := _plan(page)):
         names = {editor["cell"]: editor["name"] for editor in planned["editors"]}
+        shown = {i for editor in planned["editors"] for i, _ in editor.get("shown", [])}
+        names |= {i: f"place-{i}" for i in shown}
         for cell in doctree.findall(nodes.container):
             if cell.get("nb_element") == "cell_code" and cell["cell_index"] in names:
                 cell["ids"].append(f"work-{names[cell['cell_index']]}")

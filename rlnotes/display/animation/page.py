@@ -4,7 +4,7 @@ import base64
 import itertools
 import json
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from html import escape
 from importlib import resources
 from typing import Any, NamedTuple
@@ -19,6 +19,8 @@ _FIRST_STOPS, _FEWEST_STOPS = 2_000, 100
 _LONGEST_SECONDS = 25
 _SPEEDS = {0.25: "¼×", 0.5: "½×", 1: "1×", 2: "2×", 4: "4×"}
 
+_Draw = Callable[[Iterable[Shape]], Any]
+
 
 class Panel(NamedTuple):
     """One policy's episode."""
@@ -29,6 +31,9 @@ class Panel(NamedTuple):
 
     def summary(self) -> str:
         return f"{self.title}: " * bool(self.title) + self.commentary.summary()
+
+    def description(self) -> str:
+        return f"{self.scene.name[0].upper()}{self.scene.name[1:]}. {self.summary()}"
 
     def has_pictures(self) -> bool:
         return isinstance(self.scene.backdrop[0], Picture)
@@ -45,11 +50,10 @@ def stops(panels: Sequence[Panel], stride: int = 1) -> list[int]:
 def html(panels: Sequence[Panel], alt: str) -> str:
     """The whole animation. If it would be too large, the scrubber passes over some steps."""
     budget = _SHAPES_BYTES + PICTURES_BYTES * panels[0].has_pictures()
-    stride = 1 + (len(stops(panels)) - 2) // _FIRST_STOPS
+    stride = _first_stride(panels)
     while True:
         steps = stops(panels, stride)
-        rate = max(panels[0].scene.rate, steps[-1] / _LONGEST_SECONDS)
-        film = {"steps": steps, "rate": rate, "panels": [_reel(panel, steps) for panel in panels]}
+        film = _film(panels, steps, svg.markup)
         packed = zlib.compress(json.dumps(film, separators=(",", ":")).encode())
         if len(packed) <= budget or len(steps) <= _FEWEST_STOPS:
             break
@@ -66,26 +70,56 @@ def html(panels: Sequence[Panel], alt: str) -> str:
     )
 
 
-def _reel(panel: Panel, steps: Sequence[int]) -> dict[str, Any]:
+def data(panels: Sequence[Panel], caption: str, alt: str) -> dict[str, Any]:
+    """The animation for the published page, where ``book/_page/animation.js`` sets it up."""
+    steps = stops(panels, _first_stride(panels))
+    scenes = [
+        {
+            "title": panel.title,
+            "size": [WIDTH, panel.scene.height],
+            "shapes": svg.elements(panel.scene.backdrop),
+            "description": panel.description(),
+            "headings": panel.commentary.headings(),
+            "ending": panel.commentary.ending(),
+        }
+        for panel in panels
+    ]
+    film = _film(panels, steps, svg.elements)
+    return {"kind": "animation", "panels": scenes, "film": film, "caption": caption, "alt": alt}
+
+
+def _first_stride(panels: Sequence[Panel]) -> int:
+    return 1 + (len(stops(panels)) - 2) // _FIRST_STOPS
+
+
+def _film(panels: Sequence[Panel], steps: Sequence[int], draw: _Draw) -> dict[str, Any]:
+    rate = max(panels[0].scene.rate, steps[-1] / _LONGEST_SECONDS)
+    return {"steps": steps, "rate": rate, "panels": [_reel(each, steps, draw) for each in panels]}
+
+
+def _reel(panel: Panel, steps: Sequence[int], draw: _Draw) -> dict[str, Any]:
     """What the player needs of a panel at each stop. What comes again is stored once."""
     frames, drawn = panel.scene.frames, set[Shape]()
-    drawings: dict[str, int] = {}
-    reel: dict[str, Any] = {"shown": [], "trails": [], "readings": []}
+    places: dict[str, int] = {}
+    reel: dict[str, Any] = {"shown": [], "trails": [], "readings": [], "drawings": []}
     own_steps = sorted({min(step, panel.commentary.steps) for step in steps})
     for before, step in itertools.pairwise([-1, *own_steps]):
         passed = [frame for frame in frames[before + 1 : step + 1] if frame]
         trail = dict.fromkeys(part for frame in passed for part in frame.trail if part not in drawn)
         drawn.update(trail)
-        reel["trails"].append(svg.markup(trail))
-        reel["shown"].append(drawings.setdefault(svg.markup(passed[-1].shapes), len(drawings)))
+        reel["trails"].append(draw(trail))
+        drawing = draw(passed[-1].shapes)
+        reel["shown"].append(places.setdefault(str(drawing), len(places)))
+        if len(places) > len(reel["drawings"]):
+            reel["drawings"].append(drawing)
         reel["readings"].append(panel.commentary.readings(step))
-    return reel | {"drawings": list(drawings)}
+    return reel
 
 
 def _panel(panel: Panel, steps: Sequence[int]) -> str:
     scene, said = panel.scene, panel.commentary
     title = f'<div class="rl-title">{escape(panel.title)}</div>' * bool(panel.title)
-    described = escape(f"{scene.name[0].upper()}{scene.name[1:]}. {panel.summary()}")
+    described = escape(panel.description())
     moving = scene.still(said.steps)[len(scene.backdrop) :]
     # Each reading has room for its longest, so that nothing shifts while the episode plays.
     columns = zip(*(said.readings(min(step, said.steps)) for step in steps), strict=True)

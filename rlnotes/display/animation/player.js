@@ -85,12 +85,14 @@
   class Player extends HTMLElement {
     /** @type {HTMLImageElement[] | undefined} Held so that they stay loaded, and do not flicker. */
     pictures;
+    /** @type {Film | undefined} The published page sets this for an episode that it has played. */
+    film;
 
     async connectedCallback() {
       if (this.pictures || !this.parentElement) return;
       this.pictures = [];
       const root = this.parentElement;
-      const film = await unpack(this.dataset.film ?? "");
+      const film = this.film ?? (await unpack(this.dataset.film ?? ""));
       for (const drawing of film.panels.flatMap((reel) => reel.drawings)) {
         const address = drawing.match(/^<image [^>]*href="(.*?)"/)?.[1];
         if (address) this.pictures.push(Object.assign(new Image(), { src: address }));

@@ -12,29 +12,6 @@ from tools.statements import free_names, needed_for
 pytestmark = pytest.mark.site
 
 PAGES = [path for path in notebooks() if editors(path)]
-# The pages are opened in a frame, and borrow one worker that outlives them.
-SHARE_A_WORKER = """if (window !== top) {
-    window.Worker = function (address, options) {
-        if (top.isReady) setTimeout(() => top.worker.onmessage({data: {type: "ready"}}));
-        else {
-            top.worker = new top.Worker(address, options);
-            top.worker.addEventListener("message", () => top.isReady = true);
-        }
-        return top.worker;
-    };
-}"""
-
-
-@pytest.fixture(scope="module")
-def frame(lasting_page, address):
-    lasting_page.context.add_init_script(SHARE_A_WORKER)
-    lasting_page.route("**/mathjax/**", lambda route: route.abort())  # which is slow
-    lasting_page.goto(f"{address}/_static/work/LICENCES.txt")
-    lasting_page.evaluate("""() => {
-        const frame = Object.assign(document.createElement("iframe"), {width: 1300, height: 850});
-        document.body.replaceChildren(frame);
-    }""")
-    return lasting_page.locator("iframe").element_handle().content_frame()
 
 
 def native_verdict(editor, cells):

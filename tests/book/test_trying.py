@@ -1,0 +1,46 @@
+"""The code that the page runs outside its exercises, run here by native Python."""
+
+import numpy as np
+import pytest
+
+import rlnotes as rl
+from rlnotes.browser.cells import Cell
+from rlnotes.browser.runs import Request, run
+from rlnotes.browser.sections import packed, unpacked
+from tools.editors import plan
+from tools.labs import lab_named
+from tools.refresh import chapters, labs
+from tools.trying import extended, working_labs
+
+
+def planned(page, kind):
+    whole = extended(plan(page), page)
+    (editor,) = [editor for editor in whole["editors"] if editor["kind"] == kind]
+    return editor, whole["contexts"][editor["context"]]
+
+
+@pytest.mark.parametrize("page", chapters(), ids=lambda page: page.stem)
+def test_a_scratch_cell_has_the_problems_that_it_names(page):
+    editor, context = planned(page, "scratch")
+    each = ", ".join(editor["problems"])
+    code = f"{editor['starter']}\nall(hasattr(p, 'gamma') for p in [{each}])"
+    sent = []
+    run(Request("", Cell("scratch", code), [], **context, given=editor["given"]), sent.append)
+    assert sent == [{"kind": "value", "text": "True"}]
+
+
+def test_only_the_labs_in_jax_are_left_out():
+    assert {lab.stem for lab in set(labs()) - set(working_labs())} == {"dqn", "ppo"}
+
+
+def test_an_investigation_is_not_given_what_the_solution_learned():
+    _, context = planned(lab_named("q-learning"), "investigation")
+    assert context["defines"]["q"] is None
+    assert context["defines"]["quay"] and context["defines"]["best"]
+
+
+def test_what_is_read_of_the_packages_runs_is_kept():
+    runs = rl.repeat(rl.q_learning, rl.envs.cliff_walking(), runs=3, rng=0, episodes=4)
+    kept, whole = unpacked(packed([runs, runs.lengths], ["returns", "mean", "unit"]))
+    assert list(vars(kept)) == ["returns"]
+    assert np.array_equal(kept.returns, runs.returns) and np.array_equal(whole, runs.lengths)
