@@ -13,6 +13,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from rlnotes.browser import outputs
+from rlnotes.browser.borrowing import briefly
 from rlnotes.browser.cells import Cell, described
 from rlnotes.browser.outputs import Send
 from rlnotes.display.screen import drawing_to
@@ -93,7 +94,8 @@ def _prepare(request: Request, names: dict[str, Any], send: Send) -> None:
     wanted = (set().union(*reads) - set().union(*sets)).union(request.given)
     positions = sorted({i for name in wanted for i in request.defines.get(name) or []})
     with outputs.printing_to(lambda output: None), drawing_to(lambda output: None):
-        Cell("The text above", "\n".join(request.statements[i] for i in positions)).run(names)
+        with briefly(sorted(filter(request.defines.get, wanted.difference(request.given)))):
+            Cell("The text above", "\n".join(request.statements[i] for i in positions)).run(names)
         for step in request.earlier:
             try:
                 Watchdog().call(functools.partial(step.run, names, checks=False))

@@ -58,6 +58,12 @@ def test_a_name_from_a_long_experiment_is_explained():
     assert "the page cannot" not in text("nonsense")
 
 
+def test_the_time_for_borrowed_names_is_bounded_but_not_for_given_ones(monkeypatch):
+    monkeypatch.setattr(limits, "BORROWING_SECONDS", -1)
+    assert text("robot.n_states").startswith("Your code takes robot from the text above")
+    assert text("robot.n_states", given=["robot"]) == "3"
+
+
 def test_nothing_is_left_from_the_run_before():
     assert text("x = 1\nx") == "1"
     assert "NameError" in text("x")
