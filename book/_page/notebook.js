@@ -22,6 +22,14 @@ export function downloadNotebook(plan) {
       cells.push({ ...cell, id: `${cell.id}-given`, source: `# From the book\n${source}` });
     cells.push({ ...cell, source: codeOf(editor) });
   }
+  // These have no cell in the sheet, so they follow it if the reader has changed them.
+  const blank = { cell_type: "code", metadata: {}, outputs: [], execution_count: null };
+  for (const editor of waiting.filter(({ kind }) => kind === "scratch" || kind === "table")) {
+    if (codeOf(editor) === editor.starter) continue;
+    const given = borrowed({ ...editor, starter: "" }, plan, []);
+    const source = `# ${editor.title}\n${given}\n\n${codeOf(editor)}`;
+    cells.push({ ...blank, id: editor.name, source });
+  }
   downloadJson(plan.filename, { ...plan.notebook, cells });
 }
 

@@ -18,7 +18,7 @@ export function textBox(cell, editor, plan) {
   const options = choice.values.map((value) => element("option", {}, String(value)));
   const select = element("select", { class: "rl-button" }, ...options);
   select.selectedIndex = choice.start;
-  const chooser = element("label", {}, `${choice.name} `, select);
+  const chooser = element("label", {}, choice.name === "gamma" ? "γ " : `${choice.name} `, select);
 
   const code = `from rlnotes.browser.typed import show_parts\nshow_parts(${call.function}, values)`;
   const request = () => ({

@@ -1,5 +1,7 @@
 """The code that the page runs outside its exercises, run here by native Python."""
 
+import builtins
+
 import numpy as np
 import pytest
 
@@ -7,9 +9,11 @@ import rlnotes as rl
 from rlnotes.browser.cells import Cell
 from rlnotes.browser.runs import Request, run
 from rlnotes.browser.sections import packed, unpacked
-from tools.editors import plan
+from tools.at_work import at_work
+from tools.editors import editors, plan
 from tools.labs import lab_named
 from tools.refresh import chapters, labs
+from tools.statements import free_names, recipes
 from tools.trying import extended, working_labs
 
 
@@ -31,6 +35,16 @@ def test_a_scratch_cell_has_the_problems_that_it_names(page):
 
 def test_only_the_labs_in_jax_are_left_out():
     assert {lab.stem for lab in set(labs()) - set(working_labs())} == {"dqn", "ppo"}
+
+
+@pytest.mark.parametrize("lab", working_labs(), ids=lambda lab: lab.stem)
+def test_an_investigation_has_all_that_its_solution_uses(lab):
+    editor, context = planned(lab, "investigation")
+    section = at_work(lab)
+    cells = [editor["preface"], *section.sources[section.investigation : section.elsewhere]]
+    written = recipes(step.starter for step in editors(lab))[1]
+    wanted = free_names(cells) - {*written, *dir(builtins)}
+    assert wanted and not {name for name in wanted if not context["defines"].get(name)}
 
 
 def test_an_investigation_is_not_given_what_the_solution_learned():

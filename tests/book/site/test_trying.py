@@ -2,12 +2,13 @@
 
 import re
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
 import rlnotes as rl
 from tests.book.site.built import SITE
-from tests.book.site.working import LAB, Exercise, address_of
+from tests.book.site.working import LAB, Exercise, address_of, downloaded
 from tools.editors import editors
 from tools.labs import lab_named
 from tools.refresh import chapters
@@ -101,7 +102,7 @@ def test_typed_episodes_get_both_estimates_or_the_parsers_message(frame, address
     box = Box(frame, "Your episodes")
     box.editor.fill("AABC")  # which runs of itself: 3 + 0.9 (3 + 0.9 × 2), and its mean with 4.8
     expect(box.row("A")).to_have_text(["7.32000", "6.06000"])
-    box.box.get_by_label("gamma").select_option("1")
+    box.box.get_by_label("γ").select_option("1")
     expect(box.row("A")).to_have_text(["8.00000", "6.50000"])
 
     with pytest.raises(ValueError) as refusal:
@@ -122,6 +123,16 @@ def test_the_robots_table_is_solved_as_edited(frame, address):
     assert "the probabilities sum to 1.4" in box.run(table.replace("rho, -100", "0.5, -100"))
     frame.goto(frame.url)
     assert "0.5, -100" in box.code()
+
+
+def test_a_scratch_cell_is_downloaded_with_what_it_needs(page, address):
+    page.goto(f"{address}/{ROBOT}")
+    Box(page, "Your scratch cell").editor.fill("value = rl.solve(robot).v[0]")
+    notebook = downloaded(page, "Download as a notebook")
+    nbformat.validate(notebook)
+    names = {}
+    exec(notebook["cells"][-1]["source"], names)
+    assert names["value"] == pytest.approx(910 / 109)
 
 
 def test_a_scratch_cell_draws_and_its_labels_stay_text(frame, address):
