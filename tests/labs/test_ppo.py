@@ -114,7 +114,7 @@ NAMED = {
     "subtract the critic's": ("** 2 / 2", "** 2 / -2"),
     "go up the loss": ("return jnp.mean", "return -jnp.mean"),
     "without taking the minimum": (OBJECTIVE, f"{CLIPPED} * advantage"),
-    "take the greater": ("jnp.minimum", "jnp.maximum"),
+    "is the greater": ("jnp.minimum", "jnp.maximum"),
     "never clipped": (OBJECTIVE, "ratio * advantage"),
     "lesser of the two ratios": (OBJECTIVE, f"jnp.minimum(ratio, {CLIPPED}) * advantage"),
     "between -clip and clip": ("1 - clip, 1 + clip", "-clip, clip"),
@@ -131,10 +131,15 @@ NAMED = {
     "calls shuffle(5)": ("shuffle(interval)", "shuffle(interval // 2)"),
     "always take the likeliest": (DRAW, "p.argmax()"),
     "acting by the first weights": ("softmax(mlp(actor, s))\n", "softmax(mlp(networks[0], s))\n"),
+    "only in a NumPy array of float32": ("np.asarray(policy(actor, s))", "policy(actor, s)"),
+    "np.array makes a copy": (Y, f"v[0] = 0; {Y}"),
     "do not follow the policy": (DRAW, f"{DRAW} if rng.random() < 0.8 else rng.integers(len(p))"),
 }
 UNNAMED = {
     "in batch 1 of a run with interval = 10, epochs = 1": ("** 2 / 2", "** 2 / 4"),
+    "Your actor is right": ("** 2 / 2", "** 2 / 3"),
+    "Your critic is right": ("- objective", "- objective / 2"),
+    "hands on to the next": (Y, f"{Y}; gamma *= 0.9"),
     "clip = 0.3": ("1 - clip, 1 + clip", "0.95, 1.05"),
 }
 

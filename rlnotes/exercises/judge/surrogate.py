@@ -61,7 +61,10 @@ LOSS_SLIPS = {
         "You clip without taking the minimum, so a ratio that has gone the wrong way is never "
         "pulled back. Take the lesser of the clipped and the unclipped term."
     ),
-    "maximum": "You take the greater of the clipped and the unclipped term. Take the lesser.",
+    "maximum": (
+        "Your objective is the greater of the clipped and the unclipped term. It should be the "
+        "lesser. If you negate the terms first, to make losses, that means their maximum."
+    ),
     "no clip": "Your objective is never clipped: it is just the ratio times the advantage.",
     "least ratio": (
         "You take the lesser of the two ratios, which is wrong when the advantage is negative. "

@@ -16,6 +16,7 @@ import numpy as np
 from rlnotes.core.types import Bools, Floats, Ints, Rng
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.judge import astray
+from rlnotes.exercises.judge.jax_advice import advised
 from rlnotes.exercises.judge.networks import Pass, Weights, descended, mapped, named, new_weights
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import RecordingEnv, Run, Step, record
@@ -43,10 +44,6 @@ STORING_SLIPS = {
 FIRST_WEIGHTS = (
     "You go on acting by the first weights. Act by the latest, and pass them as an argument: a "
     "function under jax.jit keeps any outside variable as it was at the first call."
-)
-_TRACING = (
-    "\nUnder jax.grad or jax.jit an array is a placeholder with no numbers in it. There, use jnp "
-    "in place of np, jnp.where in place of if, and no float(), int() or .item()."
 )
 
 
@@ -151,6 +148,10 @@ class Training(Replay):
     def place(self) -> str:
         """The latest training, in words such as "at gradient step 3"."""
 
+    @abstractmethod
+    def lead(self, wrong: list[str]) -> str:
+        """Where to look, in new lines, if the latest training first made these arrays wrong."""
+
 
 class _RoundingMayDecide(Exception):
     """A run that seems wrong came so near a corner of the loss that it may be right."""
@@ -177,11 +178,9 @@ class TrainingQuestion(LabQuestion):
             trials = [dataclasses.replace(trial, seed=trial.seed + 1) for trial in self.trials]
             return dataclasses.replace(self, trials=trials, redraws=self.redraws - 1).judge(answer)
         except Stopped as stopped:
-            if "Tracer" in str(stopped) or "Concretization" in str(stopped):
-                raise Stopped(f"{stopped}{_TRACING}") from None
             if "NaN" in str(stopped) and (mistake := self._before_exploding(answer)):
                 return not_yet(mistake)
-            raise
+            raise Stopped(advised(str(stopped))) from None
 
     def _before_exploding(self, answer: Function) -> str:
         """What is wrong with the first training, whose weights are not yet used for acting."""
@@ -230,13 +229,14 @@ class TrainingQuestion(LabQuestion):
         if exploded and (mistake := self._named(run)):  # an explosion can be replayed only briefly
             return mistake
         replay, given = self._replayed(run), self._given(run)
-        name, mask = [*wrong_entries(given, replay.result(), self.tolerance).items()][-1]
+        wrong = wrong_entries(given, replay.result(), self.tolerance)
+        name, mask = [*wrong.items()][-1]
         place, index = entry(name, mask)
         return (
             f"Your function first goes wrong {replay.place()}{astray.settings(run)}. "
             f"These are the numbers that it should have there:\n{replay.account(run.steps[-1])}\n"
             f"So {place} should become {shown(replay.result()[name][index])}, "
-            f"but yours is {shown(given[name][index])}."
+            f"but yours is {shown(given[name][index])}.{replay.lead(list(wrong))}"
         )
 
     def _least(self, answer: Function, run: Run, setting: str, smaller: range) -> Run:
@@ -267,6 +267,12 @@ def minibatch(d: Draw) -> tuple[Weights, Floats, Ints]:
     )
 
 
+class _StepQuestion(FunctionQuestion):
+    def judge(self, answer: Any) -> Verdict:
+        verdict = super().judge(answer)
+        return Verdict(verdict.right, advised(verdict.message))
+
+
 def step_question(
     right: Function, messages: Mapping[str, str], hint: str, draw: Callable[[Draw], Case]
 ) -> FunctionQuestion:
@@ -278,6 +284,6 @@ def step_question(
     mistakes = {message: making(slip) for slip, message in messages.items()}
     # Drawn numbers of either sign, so many that no two mistakes look alike on them all.
     examples = [draw(Draw(np.random.default_rng(seed), 1, -50, 50, 10)) for seed in range(6)]
-    return FunctionQuestion(
+    return _StepQuestion(
         making(), mistakes, hint, examples, draw, tolerance=TOLERANCE, patience=PATIENCE
     )

@@ -38,6 +38,10 @@ _TARGET_SLIPS = {
     "reward masked": "A step that terminates still pays its reward. Drop only the next value.",
     "discounted reward": "You discount the reward too. Only the next state's value is discounted.",
     "whole batch": "You take one maximum for the whole minibatch. Take each row's, with axis=1.",
+    "first row": (
+        "Every target uses the first row's maximum. Unlike PyTorch's, this max returns the values "
+        "alone, so it needs no [0]."
+    ),
     "keepdims": (
         "Your next values have shape (B, 1) and the rewards (B,), so they broadcast to (B, B) and "
         "mix the transitions. Keep both of shape (B,)."
@@ -112,6 +116,7 @@ _HABITS = {habit: text for habit, text in EPSILON_GREEDY_HABITS.items() if "tie"
 def _targets(q_next: Floats, r: Floats, terminated: Bools, gamma: float, slips: Slips) -> Floats:
     wrong: dict[str, Function] = {
         "whole batch": np.max,
+        "first row": lambda q: q[0].max(),
         "keepdims": lambda q: q.max(axis=1, keepdims=True),
         "argmax": lambda q: q.argmax(axis=1),
         "mean": lambda q: q.mean(axis=1),
@@ -244,6 +249,11 @@ class DQN(Training):
 
     def place(self) -> str:
         return f"at gradient step {self.updates}"
+
+    def lead(self, wrong: list[str]) -> str:
+        if self.updates == 1 or (self.updates - 1) % self.period or self.period == 1:
+            return ""
+        return "\nThat is the first gradient step after the target network should have been copied."
 
     def result(self) -> Mapping[str, Any]:
         return named("weights", self.target if "returns target" in self.slips else self.weights)

@@ -191,6 +191,19 @@ class PPO(Training):
     def place(self) -> str:
         return f"in batch {len(self.memory) // self.run.arguments['interval']}"
 
+    def lead(self, wrong: list[str]) -> str:
+        leads = [
+            f"\nYour {name} is right, so look at what only the other network uses."
+            for i, name in enumerate(["actor", "critic"])
+            if not any(array.startswith(f"networks[{i}]") for array in wrong)
+        ]
+        if len(self.memory) > self.run.arguments["interval"]:
+            leads.append(
+                "\nThe batch before was right, so look at what one batch hands on to the next: "
+                "the networks, the optimiser's state and the observation."
+            )
+        return "".join(leads)
+
     def chances(self, step: Step, habit: str) -> list[float]:
         actor = {"by first": self.first, "lagging": self.before}.get(habit, self.weights)[0]
         p = np.exp(log_softmax(Pass(actor, step.s).output))
