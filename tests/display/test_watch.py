@@ -165,7 +165,12 @@ def test_a_long_episode_stays_small_and_its_numbers_exact(watch, problem, policy
         ((CLIFF, {"SARSA": BEST}), {}, "compare="),
         ((CLIFF, BEST), {"compare": {"a": BEST}}, "not both"),
         ((CLIFF,), {"compare": dict.fromkeys("abcdefg", BEST)}, "limit is 6"),
-        ((CLIFF,), {}, "does not say what to do"),
+        ((CLIFF,), {}, "does not say what to do.*uniform_policy"),
+        (
+            (rl.envs.gridworld("S.\n#G"), rl.solve(rl.envs.gridworld("S#\n.G"))),
+            {},
+            "another problem",
+        ),
         ((CLIFF, BEST), {"max_steps": 10**6}, "limit is 10,000"),
         ((CLIFF, lambda s: 4), {}, "from 0 to 3, not 4"),
         ((CLIFF, lambda s: None), {}, "lack a return"),
@@ -179,6 +184,35 @@ def test_a_long_episode_stays_small_and_its_numbers_exact(watch, problem, policy
 def test_the_cause_is_named(watch, arguments, options, cause):
     with pytest.raises(ValueError, match=cause):
         watch(*arguments, **options)
+
+
+@pytest.mark.parametrize(
+    ("states", "texts"),
+    [
+        ([0.12341, 0.12342], [">0.12341<", ">0.12342<"]),
+        ([f"a customer is waiting at till {n}" for n in (1, 2)], ["till 1<", "till 2<"]),
+    ],
+)
+def test_shortened_labels_can_be_told_apart(watch, states, texts):
+    rows = [(s, "on", following, 1, 0) for s, following in zip(states, states[::-1], strict=True)]
+    seen = watch(rl.MDP.from_transitions(rows, gamma=0.5), max_steps=2)
+    assert all(text in seen.html for text in texts)
+
+
+def test_a_state_far_from_zero_fills_its_axis(watch):
+    class Room:
+        n_actions, gamma = 2, 1
+
+        def reset(self, rng):
+            return 293.0
+
+        def step(self, s, a, rng):
+            return s + a, 0, False, False
+
+    seen = watch(Room(), lambda s: s < 295, max_steps=3)
+    assert seen.actions == ["1", "1", "0"]
+    assert [centre(seen.drawing(stop))[1] for stop in range(3)] == [164, 88, 12]
+    assert all(f">{tick}<" in seen.html for tick in (293, 294, 295))
 
 
 def test_labels_stay_text(watch, monkeypatch):

@@ -36,7 +36,7 @@ _VISITED = "#D5ECFA"
 
 def states_scene(problem: Any, rollout: Rollout) -> Scene:
     """A box for each state. The present one is filled, and those visited are tinted."""
-    names = [words.label(state, 20) for state in problem.states]
+    names = words.labels(problem.states, 20)
     across = min(len(names), int(WIDTH // (_LETTER * max(map(len, names)) + 16)))
     across = math.ceil(len(names) / math.ceil(len(names) / across))  # so that the rows are even
     pitch = min(WIDTH / across, max(100, _LETTER * max(map(len, names)) + 30))
@@ -59,8 +59,8 @@ def arms_scene(arms: Labels, rollout: Rollout, most_pulls: int) -> Scene:
     pitch, floor = min(WIDTH / len(arms), 100), 130
     centres = WIDTH / 2 + pitch * (np.arange(len(arms)) - (len(arms) - 1) / 2)
     backdrop: list[Shape] = [Line([(0, floor), (WIDTH, floor)], GREY)]
-    for x, arm in zip(centres, arms, strict=True):
-        backdrop.append(Text((x, floor + 14), words.label(arm, int(pitch / _LETTER)), _TYPE, INK))
+    for x, arm in zip(centres, words.labels(arms, int(pitch / _LETTER)), strict=True):
+        backdrop.append(Text((x, floor + 14), arm, _TYPE, INK))
     pulls, frames = Counter[int](), [Frame([])]
     for latest in rollout.actions:
         pulls[latest] += 1
@@ -74,18 +74,28 @@ def arms_scene(arms: Labels, rollout: Rollout, most_pulls: int) -> Scene:
     return Scene("a bar for the pulls of each arm", floor + 28, backdrop, frames, rate=8)
 
 
+def _span(values: Any) -> tuple[float, float]:
+    """The middle of an axis and half its length. The middle is 0 unless the values keep far off."""
+    low, high = values.min(), values.max()
+    if 0 < high - low < min(abs(low), abs(high)):
+        return (low + high) / 2, (high - low) / 2
+    return 0.0, max(-low, high) or 1
+
+
 def trace_scene(rollout: Rollout, rollouts: Sequence[Rollout]) -> Scene:
     """A state that is one real number, against time, on axes that fit all the ``rollouts``."""
     everything = np.concatenate([np.ravel(each.snapshots) for each in rollouts])
-    reach = np.abs(everything[np.isfinite(everything)]).max() or 1
+    centre, reach = _span(everything[np.isfinite(everything)])
     steps, left, middle, half = max(len(each.actions) for each in rollouts), 70, 88, 76
     backdrop: list[Shape] = [Line([(left, middle - half), (left, middle + half)], GREY)]
     backdrop.append(Line([(left, middle), (WIDTH, middle)], GREY, dashed=True))
-    for share in (-1, 0, 1):
-        tick = words.number(share * reach)
+    ticks = [words.number(centre + share * reach) for share in (-1, 0, 1)]
+    if len(set(ticks)) < len(ticks):
+        ticks = [f"{centre + share * reach:.7g}".replace("-", "−") for share in (-1, 0, 1)]
+    for share, tick in enumerate(ticks, -1):
         backdrop.append(Text((left / 2 - 2, middle - half * share), tick, 13, INK))
     backdrop.append(Text(((left + WIDTH) / 2, middle + half + 12), "state against time", 13, INK))
-    shares = np.nan_to_num(np.ravel(rollout.snapshots) / reach).clip(-1, 1)
+    shares = np.nan_to_num((np.ravel(rollout.snapshots) - centre) / reach).clip(-1, 1)
     points: list[Point] = [
         (left + (WIDTH - left - 8) * step / steps, middle - half * share)
         for step, share in enumerate(shares)

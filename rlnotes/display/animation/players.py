@@ -1,5 +1,6 @@
 """Every form of policy, as a function that chooses the next action on a stage."""
 
+import reprlib
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, nullcontext
 from typing import Any
@@ -41,7 +42,7 @@ def _without_network(stage: Stage, policy: Any, rng: Rng) -> Choose:
         return _with_features(stage, policy, rng)
     raise ValueError(
         "no table fits this problem, so policy must be a learner's result or a function from "
-        f"an observation to an action, not a {type(policy).__name__}"
+        f"an observation to an action, not {reprlib.repr(policy)}"
     )
 
 
@@ -53,6 +54,8 @@ def _action(stage: Stage, choice: Any, rng: Rng) -> Any:
         return np.asarray(choice) if hasattr(choice, "__array__") else choice
     if hasattr(choice, "__array__"):
         choice = np.asarray(choice)[()]
+        if choice.shape == (1,) and len(stage.actions) > 1:  # as from comparing a state of size 1
+            choice = choice[0]
     if isinstance(choice, (int, np.integer)):
         choice = int(choice) - stage.first_action
     return _draw(stage, read_choice(choice, stage.actions), rng)
@@ -82,17 +85,34 @@ def _table(problem: Any, policy: Any) -> Floats:
     if isinstance(policy, Result):
         if not getattr(policy, "states", ()) or not hasattr(policy, "policy"):
             raise _no_policy(policy)
+        _require_same_labels(problem, policy)
         policy = _of_first_run(policy, policy.policy)
     try:
         return policy_table(problem, policy)
     except ValueError as error:
         if isinstance(policy, np.ndarray) and policy.shape == (problem.n_states, problem.n_actions):
             advice = "If these are action values, pass q.argmax(axis=1)"
+        elif policy is None:
+            advice = "Give one, such as a learner's result or rl.uniform_policy(problem)"
         elif isinstance(policy, Mapping) and not any(key in problem.states for key in policy):
             advice = "To play several policies side by side, pass them as compare="
         else:
             raise
         raise ValueError(f"{str(error).rstrip('.')}. {advice}") from None
+
+
+def _require_same_labels(problem: Any, result: Result) -> None:
+    """A result's policy holds indices, which mean something else where the labels differ."""
+    for kind in ("states", "actions"):
+        ours, its = getattr(problem, kind), getattr(result, kind, ())
+        if len(ours) != len(its) or tuple(range(len(ours))) in (ours, its):
+            continue  # the shape is checked later, and bare indices fit any labels
+        for here, there in zip(ours, its, strict=True):
+            if here != there:
+                raise ValueError(
+                    f"this result is of another problem, whose {kind} have {there!r} in place of "
+                    f"{here!r}. To play its indices regardless, pass its .policy"
+                )
 
 
 def _with_features(stage: Stage, run: Result, rng: Rng) -> Choose:

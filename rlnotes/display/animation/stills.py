@@ -25,7 +25,8 @@ def strip(panels: Sequence[Panel]) -> Any:
     pen, top = _Pen(ax, 72 * style.WIDTH / width), 0.0
     for panel in panels:
         if panel.title:
-            pen.draw(Text((width / 2, top + _TITLE / 2), panel.title, 28, INK), np.zeros(2))
+            size = _to_fit(panel.title, width, 28)
+            pen.draw(Text((width / 2, top + _TITLE / 2), panel.title, size, INK), np.zeros(2))
             top += _TITLE
         steps, row = _moments(panel, alone=len(panels) == 1), panel.scene.height + _NOTE + _GAP
         for i, step in enumerate(steps):
@@ -50,8 +51,12 @@ def _note(panel: Panel, step: int) -> Text:
     said = panel.commentary
     ending = f", {said.how_it_ended}" * (step == said.steps)
     text = f"step {step:,}, return {said.total(step)}{ending}"
-    size = min(23, 1.85 * WIDTH / len(text))  # a long note is set smaller, to fit under its still
-    return Text((WIDTH / 2, panel.scene.height + _NOTE / 2), text, size, INK)
+    return Text((WIDTH / 2, panel.scene.height + _NOTE / 2), text, _to_fit(text, WIDTH, 23), INK)
+
+
+def _to_fit(text: str, width: float, largest: float) -> float:
+    """The size of type in which ``text`` is no wider than ``width``."""
+    return min(largest, 1.85 * width / len(text))
 
 
 class _Pen:

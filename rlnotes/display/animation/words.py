@@ -1,5 +1,6 @@
 """What is said beside the pictures."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -28,12 +29,27 @@ def label(value: Any, longest: int = 40) -> str:
     return text if len(text) <= longest else text[: longest - 1] + "…"
 
 
+def labels(values: Sequence[Any], longest: int) -> list[str]:
+    """A :func:`label` for each. If two would look alike, all lose their middles instead."""
+    short = [label(value, longest) for value in values]
+    if len(set(short)) == len(short):
+        return short
+    head, tail = (longest - 1) // 2, longest // 2
+    whole = [" ".join(str(plain(value)).split()) for value in values]
+    return [text if len(text) <= longest else f"{text[:head]}…{text[-tail:]}" for text in whole]
+
+
 class Commentary:
     """The step, the action, the reward and the return at each moment of an episode."""
 
     def __init__(self, stage: Stage, rollout: Rollout) -> None:
         names, self._rewards = stage.actions, rollout.rewards
-        self._actions = rollout.actions if names is None else [names[a] for a in rollout.actions]
+        taken = rollout.actions
+        if names is not None:
+            used = sorted(set(taken))
+            texts = dict(zip(used, labels([names[a] for a in used], 24), strict=True))
+            taken = [texts[a] for a in taken]
+        self._actions = taken
         self.steps = len(rollout.rewards)
         self.how_it_ended = "terminated" if rollout.terminated else "cut off"
         self._gamma = stage.gamma if stage.gamma and stage.gamma < 1 else None
