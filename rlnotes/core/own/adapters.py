@@ -22,6 +22,7 @@ from rlnotes.core.own import messages
 from rlnotes.core.own.constants import readable
 from rlnotes.core.own.instance_type import Instance, Widen, bare
 from rlnotes.core.own.instances import Loan
+from rlnotes.core.own.lists import LentLists
 from rlnotes.core.own.messages import described, refusal
 from rlnotes.core.own.pipeline import Checked
 from rlnotes.core.own.swapping import NOTHING, WHOLE, NoStandIn, Swap
@@ -43,8 +44,10 @@ def lend(swap: Swap, env: Any, adapter: str, *details: Any) -> tuple[Any, ...]:
         adapted = _once(_ADAPTERS[adapter], loan.kind, *details)
 
     def opened() -> int:
-        address = loan.open()
-        swap.callback(loan.close)
+        lent = LentLists()
+        swap.callback(lent.close)
+        address = loan.open(lent)
+        swap.callback(loan.close, lent)
         swap.last_checks.append(loan.require_unchanged)
         return address
 
@@ -72,7 +75,7 @@ def _settled(env: Any, details: tuple[Any, ...]) -> Loan:
 
 def _answer(env: Instance, name: str, *given: Any) -> Any:
     """The type of what a method returns."""
-    role, function = env.members[name]
+    role, function, _ = env.members[name]
     if role == "refusal":
         raise errors.TypingError(function)
     if role not in ("method", "function"):

@@ -39,6 +39,8 @@ def readable(value: Any, name: str) -> Any:
     if isinstance(value, np.ndarray | np.generic):
         if isinstance(value, np.ndarray) and type(value) is not np.ndarray:
             raise refusal(f"{name} is a {type(value).__name__}, and must be a plain array")
+        if value.dtype.kind in "US":
+            raise refusal(f"{name} is NumPy's text, so make it a string or a list of strings")
         if value.dtype not in WIDE:
             raise refusal(f"{name}: {NARROW.format(value.dtype)}")
         return value if isinstance(value, np.ndarray) else value.item()

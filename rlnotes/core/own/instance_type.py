@@ -14,11 +14,13 @@ class Member(NamedTuple):
     """What a name means: a ``field``, ``method``, ``property``, ``function`` or ``refusal``.
 
     A ``late`` field is one that the object has yet to be given, and holds None until then.
-    ``detail`` is the field's type, the compiled function, or the refusal's message.
+    ``detail`` is the field's type, the compiled function, or the refusal's message. The type is
+    ``guessed`` for a list that is empty.
     """
 
     role: str
     detail: Any
+    guessed: bool = False
 
 
 class Instance(types.Type):

@@ -14,9 +14,9 @@ from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 from rlnotes.core import compilation
-from rlnotes.core.own import messages
+from rlnotes.core.own import lists
 from rlnotes.core.own.constants import Lookup, alike, as_record, is_data, readable
-from rlnotes.core.own.instance_type import Instance, Member, Widen
+from rlnotes.core.own.instance_type import Instance, Member, Widen, bare
 from rlnotes.core.own.pipeline import Checked
 from rlnotes.core.own.translation import is_function, require_unchanged, translated
 
@@ -31,6 +31,7 @@ class Loan:
         self._target, self._name = target, type(target).__name__
         self._members: dict[str, Member] = {}
         self._values: dict[str, Any] = {}
+        self._lists: dict[str, list[Any]] = {}
         self._parts: dict[str, Loan] = {}
         self._met = [] if met is None else met
         self._met.append(target)
@@ -65,9 +66,13 @@ class Loan:
             return self._add_function(name, "function", value)
         if not is_data(value) and not isinstance(value, np.random.Generator):
             return value
-        self._values[name] = _field_value(value, f"self.{name}")
-        kind = _COMMON.get(type(value)) or numba.typeof(self._values[name])
-        kind = kind.copy(reflected=False) if isinstance(kind, types.List) else kind
+        self._values[name] = held = _field_value(value, f"self.{name}")
+        if isinstance(held, list):
+            self._lists[name] = value
+            kind = types.List(numba.typeof(held[0])) if held else lists.GUESS
+            self._members[name] = Member("field", kind, guessed=not held)
+            return None
+        kind = _COMMON.get(type(value)) or numba.typeof(held)
         self._members[name] = Member("field" if hasattr(self._target, name) else "late", kind)
         return None
 
@@ -88,7 +93,8 @@ class Loan:
         self._first_guess = guess = Instance(self._name, self._members | parts)
         wider = _wider.get(guess)
         self.kind: Instance = Instance(self._name, guess.members | wider) if wider else guess
-        self.given = tuple(types.intp if name in parts else k for name, k in guess.fields.items())
+        addressed = parts.keys() | self._lists.keys()
+        self.given = tuple(types.intp if n in addressed else k for n, k in guess.fields.items())
 
     def widen(self, wish: Widen) -> None:
         for part in self._parts.values():
@@ -103,28 +109,31 @@ class Loan:
             part.movers()
         return _movers(self.given, self.kind.layout)
 
-    def open(self) -> int:
+    def open(self, lent: lists.LentLists) -> int:
         """Copy the attributes in, and give their address."""
         fill, self._empty, words = self.movers()
         self._memory, self._fields = np.zeros(words + 1, np.int64), list(self.kind.fields)
-        values = self._values | {name: part.open() for name, part in self._parts.items()}
+        values = self._values | {name: part.open(lent) for name, part in self._parts.items()}
+        for name, original in self._lists.items():
+            values[name] = lent.lend(original, self._values[name], bare(self.kind.fields[name]))
         fill(self._memory.ctypes.data, tuple(values[name] for name in self._fields))
         return self._memory.ctypes.data
 
-    def close(self, assigned: frozenset[str] = frozenset()) -> None:
+    def close(self, lent: lists.LentLists, assigned: frozenset[str] = frozenset()) -> None:
         """Give the object whatever has changed. Its owner's methods may have ``assigned`` some."""
         assigned = assigned.union(*(function.assigned for function in self._functions.values()))
         for part in self._parts.values():
-            part.close(assigned)
+            part.close(lent, assigned)
         members = self.kind.members
         for name, value in zip(self._fields, self._empty(self._memory.ctypes.data), strict=True):
             if name in self._parts:
                 continue
+            if _is_list(kind := members[name].detail):
+                value = lent.take(value, bare(kind)) if value else None
+            old = self._lists.get(name, self._values[name])
             is_new = self._members[name].role == "late" and members[name].role == "field"
-            if name in assigned and (is_new or not _is_same(value, self._values[name])):
+            if name in assigned and (is_new or not _is_same(value, old)):
                 setattr(self._target, name, value)
-            elif isinstance(value, list) and value != self._values[name]:
-                getattr(self._target, name)[:] = value
 
     def require_unchanged(self) -> None:
         for function, compiled in self._functions.items():
@@ -137,26 +146,22 @@ def _field_value(value: Any, name: str) -> Any:
     if isinstance(value, np.random.Generator) or compilation.is_record(value):
         return value
     if isinstance(value, list):
-        if set(map(type, value)) in ({float}, {int}, {bool}):  # it may be long
+        if set(map(type, value)) in ({float}, {int}, {bool}, set()):  # it may be long
             return value.copy()
         items = list(alike([readable(item, name) for item in value]))
-        if not items:
-            raise messages.refusal(f"{name} is an empty list, which has no type; use an array")
-        if len(kinds := set(map(numba.typeof, items))) == 1 and _is_flat(*kinds):
+        if len(kinds := set(map(numba.typeof, items))) == 1 and lists.is_flat(*kinds):
             return items
     return readable(value, name)
 
 
-def _is_flat(kind: Any) -> bool:
-    if isinstance(kind, types.BaseTuple):
-        return all(map(_is_flat, kind))
-    return isinstance(kind, types.Number | types.Boolean)
+def _is_list(kind: Any) -> bool:
+    return isinstance(bare(kind), types.List)
 
 
 def _is_same(new: Any, old: Any) -> bool:
     if isinstance(new, tuple) and isinstance(old, tuple):
         return len(new) == len(old) and all(map(_is_same, new, old))
-    if isinstance(new, np.ndarray) or isinstance(old, np.ndarray):
+    if isinstance(new, np.ndarray | list) or isinstance(old, np.ndarray | list):
         return new is old
     return isinstance(old, Lookup) or bool(new == old)
 
@@ -165,8 +170,10 @@ def _is_same(new: Any, old: Any) -> bool:
 def _movers(given: tuple[Any, ...], layout: Any) -> tuple[Any, Any, int]:
     # Python is given nothing for an object or a dict, which compiled code cannot replace.
     shown = [types.none if isinstance(k, Instance | types.Dummy) else k for k in layout]
-    sent = [k.copy(reflected=True) if isinstance(k, types.List) else k for k in given]
-    source, result = types.Tuple(sent), types.Tuple(shown)
+    source = types.Tuple(given)
+    result = types.Tuple([types.intp if _is_list(kind) else kind for kind in shown])
+    for kind in filter(_is_list, layout):
+        lists.movers(bare(kind))
 
     def memory(context: Any, builder: Any, address: Any) -> Any:
         return builder.inttoptr(address, context.get_value_type(layout).as_pointer())
@@ -175,8 +182,8 @@ def _movers(given: tuple[Any, ...], layout: Any) -> tuple[Any, Any, int]:
         fields = []
         for i, (kind, wanted) in enumerate(zip(given, layout, strict=True)):
             value = builder.extract_value(arguments[1], i)
-            if isinstance(kind, types.List):  # a copy forgets the Python list that it came from
-                value = context.compile_internal(builder, lambda x: list(x), kind(kind), [value])
+            if _is_list(wanted) and kind == types.intp:
+                kind, value = bare(wanted), lists.at_address(context, builder, bare(wanted), value)
             else:
                 context.nrt.incref(builder, kind, value)
             is_part = isinstance(wanted, Instance)
@@ -192,6 +199,9 @@ def _movers(given: tuple[Any, ...], layout: Any) -> tuple[Any, Any, int]:
             context.get_dummy_value() if kind == types.none else builder.extract_value(fields, i)
             for i, kind in enumerate(shown)
         ]
+        for i, kind in enumerate(shown):
+            if _is_list(kind):
+                kept[i] = lists.address_of(context, builder, kind, kept[i])
         return context.make_tuple(builder, result, kept)
 
     put_all = intrinsic(lambda _, address, values: (types.none(types.intp, source), put))

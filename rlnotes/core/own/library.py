@@ -14,6 +14,7 @@ from numba.extending import overload, register_jitable
 from numba.np.random.random_methods import buffered_bounded_lemire_uint32
 
 from rlnotes.core import limits
+from rlnotes.core.own.messages import refusal
 
 _OFFERED = {
     builtins: """
@@ -51,6 +52,39 @@ def _compiled_clip(a: Any, a_min: Any, a_max: Any) -> Any:
     return lambda a, a_min, a_max: np.minimum(np.maximum(a, a_min), a_max)
 
 
+def _round(a: Any, decimals: int = 0) -> Any:
+    """``np.round``, in NumPy's own steps."""
+
+
+@overload(_round, strict=False)
+def _compiled_round(a: Any, decimals: Any = 0) -> Any:
+    def of_floats(a: Any, decimals: int = 0) -> Any:
+        scale = 10.0 ** abs(decimals)
+        return np.rint(a * scale) / scale if decimals >= 0 else np.rint(a / scale) * scale
+
+    def of_ints(a: Any, decimals: int = 0) -> Any:
+        if decimals < 0:
+            raise ValueError("when it is compiled, np.round of an int needs decimals >= 0")
+        return a + 0
+
+    return {types.float64: of_floats, types.int64: of_ints}.get(getattr(a, "dtype", a))
+
+
+def _reversed(items: Any) -> Any:
+    """``reversed``, which Numba lacks."""
+
+
+@overload(_reversed, strict=False)
+def _compiled_reversed(items: Any) -> Any:
+    def of_range(items: range) -> range:
+        first, step = items.start, items.step
+        return range(first + (len(items) - 1) * step, first - step, -step)
+
+    if isinstance(items, types.List):  # a copy would miss changes that the loop makes to it
+        raise refusal("reversed does not compile for a list; write x[::-1]")
+    return of_range if isinstance(items, types.RangeType) else lambda items: items[::-1]
+
+
 @register_jitable
 def _any(items: Any) -> bool:
     found = False
@@ -69,7 +103,13 @@ FUNCTIONS: dict[int, Any] = {
     id(getattr(home, name)): getattr(home, name)
     for home, names in _OFFERED.items()
     for name in names.split()
-} | {id(np.clip): _clip, id(any): _any, id(all): _all}
+} | {
+    id(np.clip): _clip,
+    id(np.round): _round,
+    id(any): _any,
+    id(all): _all,
+    id(reversed): _reversed,
+}
 
 
 def _count(options: Any) -> Any:
@@ -113,14 +153,32 @@ def _compiled_integer(rng: Any, low: Any, high: Any, size: Any) -> Any:
     return draw if isinstance(low, types.Integer) and isinstance(high, types.Integer) else None
 
 
+def _shuffle(rng: Any, x: Any, axis: int) -> None:
+    """``rng.shuffle``, which Numba offers only for arrays."""
+
+
+@overload(_shuffle, strict=False)
+def _compiled_shuffle(rng: Any, x: Any, axis: Any) -> Any:
+    def of_list(rng: Any, x: Any, axis: int) -> None:
+        if axis != 0:
+            raise ValueError("rng.shuffle of a list needs axis=0")
+        x[:] = [x[i] for i in rng.permutation(len(x))]
+
+    if isinstance(x, types.BaseTuple):
+        raise refusal("a tuple, or a list from outside, cannot be shuffled; shuffle list(x)")
+    return of_list if isinstance(x, types.List) else lambda rng, x, axis: rng.shuffle(x, axis)
+
+
 class Draws:
     """The methods of ``rng``. Within them, ``self`` is Numba's own generator."""
 
-    def integers(self: Any, low: Any, high: Any = None, size: Any = None) -> Any:
+    def integers(
+        self: Any, low: Any, high: Any = None, size: Any = None, endpoint: bool = False
+    ) -> Any:
         first, end = (0, low) if high is None else (low, high)
-        if first >= end:
+        if first >= end + endpoint:
             raise ValueError("rng.integers needs low < high")
-        return _integer(self, first, end, size)
+        return _integer(self, first, end + endpoint, size)
 
     def choice(self: Any, a: Any, p: Any = None) -> Any:
         n = _count(a)
@@ -139,6 +197,9 @@ class Draws:
             i += running / total <= u
         return _option(a, i)
 
+    def shuffle(self: Any, x: Any, axis: int = 0) -> None:
+        _shuffle(self, x, axis)
+
     def uniform(self: Any, low: Any = 0.0, high: Any = 1.0, size: Any = None) -> Any:
         if not 0 <= high - low < math.inf:
             raise ValueError("rng.uniform needs finite bounds, with low <= high")
@@ -148,6 +209,11 @@ class Draws:
         if scale < 0:
             raise ValueError("rng.normal needs scale >= 0")
         return self.normal(float(loc), float(scale), size)
+
+    def lognormal(self: Any, mean: Any = 0.0, sigma: Any = 1.0, size: Any = None) -> Any:
+        if sigma < 0:
+            raise ValueError("rng.lognormal needs sigma >= 0")
+        return self.lognormal(float(mean), float(sigma), size)
 
     def exponential(self: Any, scale: Any = 1.0, size: Any = None) -> Any:
         if scale < 0:
@@ -181,5 +247,5 @@ class Draws:
 
 
 # These have no parameter to check.
-NUMBAS_DRAWS = ("random", "standard_normal", "permutation", "shuffle")
+NUMBAS_DRAWS = ("random", "standard_normal", "permutation")
 DRAWS = {name: method for name, method in vars(Draws).items() if name[0] != "_"}

@@ -5,7 +5,7 @@ import operator
 from typing import Any
 
 from llvmlite import ir as llvm
-from numba.core import cgutils, ir, lowering, types
+from numba.core import cgutils, ir, lowering, types, utils
 from numba.core.analysis import compute_cfg_from_blocks
 
 from rlnotes.core import machine_code
@@ -99,7 +99,7 @@ class ReadersLower(CheckedLower):
         if not isinstance(owner, Instance) or isinstance(resty, types.BoundFunction):
             return super().lower_expr(resty, expr)
         address = self.loadvar(expr.value.name)
-        role, detail = owner.members[expr.attr]
+        role, detail, _ = owner.members[expr.attr]
         if role == "property":
             return self._call(detail, [owner], [address])
         if role == "function":
@@ -114,7 +114,11 @@ class ReadersLower(CheckedLower):
         return self.context.cast(self.builder, value, detail, resty)
 
     def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
-        kind = self.fndesc.calltypes[expr].return_type
+        signature = self.fndesc.calltypes[expr]
+        are_arrays = all(isinstance(k, types.Array) and k.ndim for k in signature.args)
+        if are_arrays and op in utils.INPLACE_BINOPS_TO_OPERATORS.values():
+            return self._update_array(resty, expr, op, signature)
+        kind = signature.return_type
         optional = [
             v for v in (expr.lhs, expr.rhs) if isinstance(self.typeof(v.name), types.Optional)
         ]
@@ -132,6 +136,15 @@ class ReadersLower(CheckedLower):
             function = strict.ON_INTS[op] if is_whole else strict.real_power
             value = self._helper(function, kind(kind, kind), *operands)
         return self.context.cast(self.builder, value, kind, resty)
+
+    def _update_array(self, resty: Any, expr: Any, op: Any, signature: Any) -> Any:
+        """``x += y`` and its like, where Numba heeds neither a wrong shape nor an overlap."""
+        left, right = signature.args
+        target, other = self._load(expr.lhs, left), self._load(expr.rhs, right)
+        other = self._helper(strict.operand, right(left, right), target, other)
+        value = self.context.get_function(op, signature)(self.builder, (target, other))
+        self.decref(right, other)
+        return self.context.cast(self.builder, value, signature.return_type, resty)
 
     def _compare_optional(self, expr: Any, op: Any, variable: Any) -> Any:
         """None equals no number, where Numba would raise."""

@@ -4,7 +4,9 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
 from numba.core import types
+from numba.extending import register_jitable
 
 TOO_LARGE = "an integer has passed 2**63, which is the most that compiled code can hold"
 
@@ -57,6 +59,27 @@ def _require_mask(mask: Any, size: int) -> None:
 def _require_index(i: int, size: int) -> None:
     if not -size <= i < size:
         raise IndexError("index is out of bounds")
+
+
+@register_jitable
+def _extent(array: Any) -> tuple[int, int]:
+    """The addresses of its first and last items in memory."""
+    first = last = int(np.int64(array.ctypes.data))
+    for axis in range(array.ndim):
+        reach = (array.shape[axis] - 1) * array.strides[axis]
+        first, last = first + min(reach, 0), last + max(reach, 0)
+    return first, last
+
+
+def operand(target: Any, other: Any) -> Any:
+    """``other``, fit for ``target += other``. Numba's would read what it has just written."""
+    fits = other.ndim <= target.ndim
+    for axis in range(1, min(other.ndim, target.ndim) + 1):
+        fits &= other.shape[-axis] in (1, target.shape[-axis])
+    if not fits:
+        raise ValueError("the array on the right does not fit the shape of the one on the left")
+    (first, last), (others_first, others_last) = _extent(target), _extent(other)
+    return np.copy(other) if first <= others_last and others_first <= last else other
 
 
 ON_INTS = {operator.pow: _power, operator.lshift: _shift_left, operator.rshift: _shift_right}

@@ -142,7 +142,8 @@ def _why_not(value: Any, name: str) -> str:
     if value is super:
         return "super() does not compile, so name the class, as in Base.step(self, s, a, rng)"
     if callable(value):
-        return f"{name} is not among the functions that compiled code can call"
+        advice = "; write x**y" * (value is pow)
+        return f"{name} is not among the functions that compiled code can call{advice}"
     return f"{name} is a {type(value).__name__}, which compiled code cannot use"
 
 

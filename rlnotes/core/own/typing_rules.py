@@ -21,8 +21,8 @@ _WIDE = types.float64, types.int64
 _DTYPES = {int: types.int64, float: types.float64, bool: types.boolean}
 _SYMBOLS = {**utils.OPERATORS_TO_BUILTINS, operator.getitem: "indexing"}
 _ONLY_READ = (
-    "a global array, and a list, set or dict from outside, can only be read; to change one, make "
-    "it an array, and pass that by keyword or keep it in an attribute"
+    "a global array, and a list, set or dict from outside, can only be read; change a copy, or "
+    "an array that is passed by keyword or kept in an attribute"
 )
 
 lower_cast(types.Function, types.NumberClass)(lambda context, *_: context.get_dummy_value())
@@ -69,7 +69,7 @@ class Rules:
         return self._context.resolve_getattr(kind, name)
 
     def _member(self, kind: Instance, name: str) -> Any:
-        role, detail = kind.members[name]
+        role, detail, _ = kind.members[name]
         if role == "refusal":
             raise errors.TypingError(detail)
         if role == "method":
@@ -108,18 +108,20 @@ class ReadersRules(Rules):
     def resolve_setattr(self, kind: Any, name: str, value: Any) -> Any:
         if not isinstance(kind, Instance):
             raise refusal(f"{name} cannot be set, since only an environment's attributes can")
-        (role, held), value = kind.members[name], types.unliteral(value)
+        (role, held, guessed), value = kind.members[name], types.unliteral(value)
         if role == "refusal":
             raise errors.TypingError(held)
         if name not in kind.fields or isinstance(held, Instance | LookupType):
             raise refusal(f"self.{name} cannot be replaced in compiled code")
         if not value.is_precise():
-            raise refusal(f"self.{name} is an empty list, which has no type; use an array")
+            raise refusal(f"self.{name} is given a list of no type; write self.{name} = []")
+        is_news = guessed and isinstance(value, types.List) and value != bare(held)
+        if is_news:
+            held = types.Optional(value) if isinstance(held, types.Optional) else value
         if (wanted := self._context.unify_pairs(held, value)) is None:
             raise refusal(f"self.{name} is {described(held)}, and cannot become {described(value)}")
-        member = Member(
-            "field" if isinstance(value, types.NoneType | types.Optional) else role, wanted
-        )
+        role = "field" if isinstance(value, types.NoneType | types.Optional) else role
+        member = Member(role, wanted, guessed and not is_news)
         if member != kind.members[name]:
             raise Widen(kind, name, member)
         return typing.signature(types.none, kind, held)
@@ -146,12 +148,13 @@ class ReadersRules(Rules):
 
     def resolve_function_type(self, function: Any, args: Any, kws: Any) -> Any:
         key = getattr(function, "typing_key", function)
-        if getattr(np, getattr(key, "__name__", ""), None) is key or key == "array.astype":
+        if vars(np).get(getattr(key, "__name__", "")) is key or key == "array.astype":
             args, kws = tuple(map(_as_dtype, args)), {k: _as_dtype(v) for k, v in kws.items()}
         given = [*args, *kws.values()]
         if key is round and len(given) > 1:
-            raise refusal("round to some decimals would round otherwise; use round(100 * x) / 100")
+            raise refusal("round to some decimals would round otherwise; use np.round(x, 2)")
         _refuse_differences(key, given)
+        _refuse_lists_in_disguise(key, given)
         resolve = functools.partial(self._context.resolve_function_type, function, args, kws)
         signature = _or_refused(_called(key) + "".join(f" with {k}=" for k in kws), resolve, given)
         _refuse_narrow(signature.return_type)
@@ -194,9 +197,21 @@ def _refuse_narrow(kind: Any) -> None:
         raise refusal(NARROW.format(number))
 
 
+def _refuse_lists_in_disguise(key: Any, given: list[Any]) -> None:
+    """A list from outside has become a tuple, and Numba's words on that would puzzle."""
+    tuples = [kind for kind in given if isinstance(kind, types.BaseTuple)]
+    if tuples and key in (operator.mul, operator.imul):
+        raise refusal("* cannot repeat a tuple, or a list from outside; write list(x) * n")
+    is_mixed = tuples and any(isinstance(kind, types.List) for kind in given)
+    if is_mixed and key in (operator.add, operator.eq, operator.ne):
+        raise refusal("a list meets a tuple, or a list from outside; put that one in list()")
+
+
 def _refuse_differences(key: Any, given: list[Any]) -> None:
     for kind in given:
         _refuse_narrow(kind)
+    if isinstance(key, np.ufunc) and len(given) > key.nin:
+        raise refusal(f"np.{key.__name__} cannot be given out; write x[:] = np.{key.__name__}(...)")
     are_flags = all(isinstance(kind, types.Boolean) for kind in given)
     if are_flags and key in (operator.add, operator.iadd, operator.invert):
         raise refusal("Python and NumPy differ on + and ~ for True and False; use int(), or not")
@@ -206,6 +221,9 @@ def _refuse_differences(key: Any, given: list[Any]) -> None:
         target, other = given
         if isinstance(target, types.Array) and not target.mutable:
             raise refusal(_ONLY_READ)
+        are_lists = all(isinstance(k, types.List) and k.is_precise() for k in given)
+        if are_lists and target.dtype != other.dtype:
+            raise refusal("+= joins lists of different types; for floats, begin with 0.0")
         is_whole = isinstance(target, types.Array) and target.dtype != types.float64
         if is_whole and (
             key is operator.itruediv or getattr(other, "dtype", other) == types.float64

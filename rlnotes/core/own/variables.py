@@ -9,6 +9,7 @@ from numba.core.ir_utils import build_definitions
 from numba.extending import register_jitable
 
 from rlnotes.core.own import messages
+from rlnotes.core.own.lists import with_typed_lists
 
 
 @register_jitable
@@ -29,6 +30,10 @@ class WatchVariables(FunctionPass):
     def run_pass(self, state: Any) -> bool:
         blocks = state.func_ir.blocks
         first = blocks[min(blocks)]
+        state.func_ir._definitions = build_definitions(blocks)
+        for block in blocks.values():
+            typed = (with_typed_lists(old, state.func_ir, first.scope) for old in block.body)
+            block.body = [new for statements in typed for new in statements]
         flags = {name: first.scope.make_temp(first.loc) for name in sorted(_doubtful(blocks))}
         for block in blocks.values():
             block.body = [new for old in block.body for new in _watched(old, flags, first.scope)]

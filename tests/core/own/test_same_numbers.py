@@ -33,7 +33,8 @@ DRAWS = """
     choice(np.arange(2.0), p=(0.5, 0.5))
     normal(1, 2) | normal(scale=0.5, size=3)[2] | exponential(2) | gamma(0.3) | gamma(4, 2)
     beta(0.5, 0.5) | beta(2, 5) | binomial(6, 0.3) | binomial(6, 0.8) | binomial(1000, 0.7)
-    poisson(3) | poisson(300) | geometric(0.1) | geometric(0.5)
+    poisson(3) | poisson(300) | geometric(0.1) | geometric(0.5) | lognormal(1, 0.5)
+    integers(1, 6, endpoint=True) | integers(0, endpoint=True)
 """
 
 
@@ -46,7 +47,8 @@ def test_every_method_of_rng_draws_numpys_stream():
     lines = "".join(f"        out[i, {j}] = rng.{call}\n" for j, call in enumerate(calls))
     f = cell(
         f"def f(rng):\n    out = np.zeros((500, {len(calls)}))\n    for i in range(500):\n{lines}"
-        "        rng.shuffle(out[i])\n    return out"
+        "        rng.shuffle(out[i])\n        deck = list(out[i, : i % 9])\n"
+        "        rng.shuffle(deck)\n        out[i, : i % 9] = np.array(deck)\n    return out"
     )
     np.testing.assert_array_equal(
         rl.compiled(f)(np.random.default_rng(0)), f(np.random.default_rng(0))
@@ -66,6 +68,9 @@ def f(n, x, *, shift=2):
         PRIZES[n], PRICES["b"], PRICES.get("z", 9), sum([k * k for k in range(n)]),
         rl.parts.UNTRIED, twice(x), twice(x, by=shift + 1), GRID[1][0] == "#",
         any([k > 1 for k in range(n)]), all((x, 0.0)), Cell(n, 2).row, np.eye(2).argmax(axis=1)[1],
+        np.round(x * 5), np.round(2.675, n - 1), np.round(x * 150, -1), np.round(n),
+        list(np.round(np.arange(n) / 8, 2)), list(reversed(np.arange(n))), list(reversed((n, 1))),
+        [k for k in reversed(range(1, 9, n))], [k for k in reversed(range(n, 0))], list(PRIZES) * n,
     )
 """,
         MOVES=[(0, 1), (1, 0)],
@@ -77,6 +82,28 @@ def f(n, x, *, shift=2):
         twice=lambda x, by=2: by * x,
     )
     assert rl.compiled(f)(3, 1.1) == f(3, 1.1)
+
+
+def test_an_array_is_updated_in_place_as_numpy_does_it():
+    f = cell(
+        """
+def f(q, z):
+    q[0, 1:] += q[0, :-1]
+    q[1] -= q[1, ::-1]
+    q[:, 0] *= q[:, 1]
+    q += q.T
+    q += q[0]
+    q /= TWO
+    q[2] += z
+    return q
+""",
+        TWO=np.array([2.0]),
+    )
+    q, quick = np.arange(9.0).reshape(3, 3), rl.compiled(f)
+    np.testing.assert_array_equal(quick(q.copy(), np.ones(3)), f(q.copy(), np.ones(3)))
+    for size in (2, 4):
+        with pytest.raises(ValueError, match=r"does not fit.*\n.*\n    q\[2\] \+= z"):
+            quick(q, np.ones(size))
 
 
 RAISES = {
@@ -147,6 +174,13 @@ REFUSED = {
     "return sorted([1, 2], key=lambda k: TABLE[k])": "not passed on",
     "return round(x, 2)": "round to some decimals",
     "return TABLE.max(axis=0)": "max with axis= does not compile",
+    "counts = [0]; counts += [x]": "begin with 0.0",
+    "np.maximum(TABLE, x, np.ones(3))": "cannot be given out",
+    "rng.shuffle(LOG)": r"shuffle list\(x\)",
+    "return LOG * 4": r"write list\(x\) \* n",
+    "return [x] == LOG": r"put that one in list\(\)",
+    "return reversed([x])": r"write x\[::-1\]",
+    "return MAP[0] == 'S'": "a list of strings",
     "return f(x, rng)": "calls itself",
     "global LOG; LOG = 1": "assigns to LOG",
     "return rl.solve(x)": "runs only as plain Python",
@@ -161,6 +195,7 @@ def test_a_refusal_is_short_and_shows_the_line(line):
         "TABLE": np.ones(2),
         "SMALL": np.ones(2, np.float32),
         "LOG": [1.0],
+        "MAP": np.array(list("S.G")),
         "OTHER": np.random.default_rng(),
     }
     f = cell(f"def f(x, rng):\n    x = x + 1\n    {line}\n", **names)
