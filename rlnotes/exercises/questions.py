@@ -20,6 +20,8 @@ Function = Callable[..., Any]
 # with neither an explanation nor the hint.
 PLANTED = "planted"
 
+NO_RETURN = "Your function gives back None. Does it lack a return?"
+
 _NOISE = 1e-5  # what a reader's arithmetic may lose, even in single precision
 _USUAL_DECIMALS = 2
 
@@ -178,7 +180,7 @@ class FunctionQuestion(Question):
         examples = itertools.islice(self.cases(), len(self.examples))
         telling = [*((e, self._outcome(answer, e)) for e in examples), (case, given)]
         if all(outcome is None for _, outcome in telling):
-            return "Your function gives back None. Does it lack a return?"
+            return NO_RETURN
 
         def behaves_like(wrong: Function) -> bool:
             return all(self._alike(outcome, self._outcome(wrong, c)) for c, outcome in telling)

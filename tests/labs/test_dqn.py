@@ -8,8 +8,8 @@ import pytest
 
 import rlnotes as rl
 from rlnotes.deep.parts import q_loss, q_targets
+from rlnotes.exercises.algorithms import training
 from rlnotes.exercises.check import question_of
-from rlnotes.exercises.judge import training
 from tests.labs.judged import defined, edited, solution, verdict
 from tests.labs.trained import recorded, replay_agrees, rows_of, step_verdict
 

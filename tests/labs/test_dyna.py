@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import rlnotes as rl
+from rlnotes.exercises.algorithms.dyna_replay import DYNA_HABITS, DYNA_SLIPS, UPDATE_SLIPS
 from rlnotes.exercises.check import question_of
-from rlnotes.exercises.judge.dyna_replay import DYNA_HABITS, DYNA_SLIPS, UPDATE_SLIPS
 from rlnotes.exercises.judge.recording import record
 from tests.labs.judged import as_episodes, defined, edited, solution, step_verdict, verdict
 

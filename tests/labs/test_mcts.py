@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import rlnotes as rl
+from rlnotes.exercises.algorithms import search_tree
+from rlnotes.exercises.algorithms.search_question import MISTAKES
 from rlnotes.exercises.check import question_of
-from rlnotes.exercises.judge import search_tree
 from rlnotes.exercises.judge.recording import Step
-from rlnotes.exercises.judge.search_question import MISTAKES
 from rlnotes.exercises.judge.simulating import parted
 from tests.labs.judged import defined, edited, solution, step_verdict, verdict
 

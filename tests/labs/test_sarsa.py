@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import rlnotes as rl
+from rlnotes.exercises.algorithms.on_policy import Disguises
 from rlnotes.exercises.check import question_of
-from rlnotes.exercises.judge.on_policy import Disguises
 from rlnotes.exercises.judge.recording import record
 from tests.labs.judged import as_episodes, defined, solution, step_verdict, verdict
 from tests.labs.sarsa_edits import ADVANCE, AHEAD, FIRST, NEXT, SHARED

@@ -13,7 +13,7 @@ from rlnotes.exercises.failures import arguments
 from rlnotes.exercises.judge import acting
 from rlnotes.exercises.judge.recording import Unwritten, attempt, require_parameters
 from rlnotes.exercises.judge.replay import shown
-from rlnotes.exercises.questions import RIGHT, UNTRIED, Function, Verdict, not_yet
+from rlnotes.exercises.questions import NO_RETURN, RIGHT, UNTRIED, Function, Verdict, not_yet
 from rlnotes.exercises.supervision import Stopped, Watchdog, repeatable
 
 
@@ -81,7 +81,7 @@ class ChoiceQuestion:
 
 def _index(index: Any, n: int) -> int:
     if index is None:
-        raise Stopped("Your function gives back None. Does it lack a return?")
+        raise Stopped(NO_RETURN)
     given = np.asarray(index)
     if given.shape or given.dtype.kind not in "iub" or not 0 <= given < n:
         advice = " Is that a value, in place of its index?" * isinstance(index, float)

@@ -14,7 +14,7 @@ import numpy as np
 from rlnotes.exercises.judge.recording import Unwritten, attempt, require_parameters
 from rlnotes.exercises.judge.replay import Slips, shown
 from rlnotes.exercises.judge.results import Arrays, entry, read
-from rlnotes.exercises.questions import RIGHT, UNTRIED, Function, Verdict, not_yet
+from rlnotes.exercises.questions import NO_RETURN, RIGHT, UNTRIED, Function, Verdict, not_yet
 from rlnotes.exercises.supervision import Stopped, Watchdog, repeatable
 
 Settings = Mapping[str, Any]
@@ -43,7 +43,7 @@ class Plan(ABC):
             in_order = [arguments[name] for name in self.parameters.split(", ")]
             result = attempt(self.watchdog, function, in_order)
         if result is None:
-            raise Stopped("Your function gives back None. Does it lack a return?")
+            raise Stopped(NO_RETURN)
         self.given: Arrays = read(result, self.blank())
 
     @classmethod

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes.exercises.failures import indented, is_readers, raised, readers_line
-from rlnotes.exercises.questions import Function
+from rlnotes.exercises.questions import NO_RETURN, Function
 from rlnotes.exercises.supervision import PATIENCE, Stopped, Watchdog, repeatable
 from rlnotes.problems.lab_env import LabEnv
 
@@ -156,7 +156,7 @@ def record(function: Function, parameters: str, trial: Trial, patience: float = 
     with repeatable(trial.seed):
         result = attempt(watchdog, function, [arguments[name] for name in names], env)
     if result is None:
-        raise Stopped("Your function gives back None. Does it lack a return?")
+        raise Stopped(NO_RETURN)
     if inspect.isgenerator(result):
         raise Stopped("Your function gives back a generator. It should return, and not yield.")
     for unit, taken in env.taken().items():

@@ -11,7 +11,7 @@ import numpy as np
 from rlnotes.exercises.judge import acting
 from rlnotes.exercises.judge.recording import Step, attempt, counted
 from rlnotes.exercises.judge.replay import shown
-from rlnotes.exercises.questions import Function
+from rlnotes.exercises.questions import NO_RETURN, Function
 from rlnotes.exercises.supervision import Stopped, Watchdog
 from rlnotes.problems.mdp import MDP
 
@@ -86,7 +86,7 @@ class Simulator:
         if fault := _Rules(self._trial, simulations, limit, overran).fault():
             raise Stopped(fault)
         if result is None:
-            raise Stopped("Your function gives back None. Does it lack a return?")
+            raise Stopped(NO_RETURN)
         return result, simulations
 
     def _state(self, s: Any) -> int:

@@ -7,8 +7,8 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge import linear_softmax
-from rlnotes.exercises.judge.linear_softmax import (
+from rlnotes.exercises.algorithms import linear_softmax
+from rlnotes.exercises.algorithms.linear_softmax import (
     ACTOR_SLIPS,
     SoftmaxReplay,
     dense_features,

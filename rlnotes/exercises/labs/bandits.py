@@ -9,11 +9,11 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
+from rlnotes.exercises.algorithms.ucb_formulas import WRONG_MEANS, WRONG_SCORES, new_mean, ucb_score
 from rlnotes.exercises.judge.choices import ChoiceQuestion
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial, attempt
 from rlnotes.exercises.judge.replay import Replay, Slips, shown
-from rlnotes.exercises.judge.ucb_formulas import WRONG_MEANS, WRONG_SCORES, new_mean, ucb_score
 from rlnotes.exercises.judge.worlds import tangle
 from rlnotes.exercises.questions import Verdict, not_yet
 from rlnotes.exercises.supervision import Stopped, Watchdog

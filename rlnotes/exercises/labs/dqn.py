@@ -7,8 +7,7 @@ import numpy as np
 
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS, epsilon_greedy
-from rlnotes.exercises.judge.networks import (
+from rlnotes.exercises.algorithms.networks import (
     OPTIMISER_SLIPS,
     Momentum,
     Pass,
@@ -18,9 +17,7 @@ from rlnotes.exercises.judge.networks import (
     named,
     new_weights,
 )
-from rlnotes.exercises.judge.recording import Run, Step, Trial, counted
-from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips
-from rlnotes.exercises.judge.training import (
+from rlnotes.exercises.algorithms.training import (
     FIRST_WEIGHTS,
     STORING_SLIPS,
     Observed,
@@ -30,6 +27,9 @@ from rlnotes.exercises.judge.training import (
     minibatch,
     step_question,
 )
+from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS, epsilon_greedy
+from rlnotes.exercises.judge.recording import Run, Step, Trial, counted
+from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips
 from rlnotes.exercises.judge.worlds import tangle
 from rlnotes.exercises.supervision import Stopped
 

@@ -6,7 +6,13 @@ from typing import Any
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.dyna_replay import DYNA_HABITS, DYNA_SLIPS, RENAME, UPDATE_SLIPS, DynaQ
+from rlnotes.exercises.algorithms.dyna_replay import (
+    DYNA_HABITS,
+    DYNA_SLIPS,
+    RENAME,
+    UPDATE_SLIPS,
+    DynaQ,
+)
 from rlnotes.exercises.judge.picking import Pair, Picker, as_pairs
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Trial

@@ -9,9 +9,9 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
+from rlnotes.exercises.algorithms import tables
+from rlnotes.exercises.algorithms.misdrawing import CALL_SLIPS, Calls
 from rlnotes.exercises.failures import indented
-from rlnotes.exercises.judge import tables
-from rlnotes.exercises.judge.misdrawing import CALL_SLIPS, Calls
 from rlnotes.exercises.judge.planning import NO_SLIPS, Plan, PlanningQuestion, Settings, slipping
 from rlnotes.exercises.judge.recording import counted
 from rlnotes.exercises.judge.replay import Slips, shown

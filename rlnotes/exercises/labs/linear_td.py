@@ -10,12 +10,12 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.next_action import AT_THE_LIMIT, HABITS, LastStep
+from rlnotes.exercises.algorithms.next_action import AT_THE_LIMIT, HABITS, LastStep
+from rlnotes.exercises.algorithms.semi_gradient import UPDATE_SLIPS, Update
+from rlnotes.exercises.algorithms.tiles import TILE_CODING
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial, record
 from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, ENDING_SLIPS, Replay, Slips, shown
-from rlnotes.exercises.judge.semi_gradient import UPDATE_SLIPS, Update
-from rlnotes.exercises.judge.tiles import TILE_CODING
 from rlnotes.exercises.judge.wander import Wander, cells, waves
 from rlnotes.exercises.questions import Verdict, not_yet
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from rlnotes.core.types import Floats, Ints
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.search_question import RolloutQuestion, SearchQuestion
-from rlnotes.exercises.judge.search_tree import (
+from rlnotes.exercises.algorithms.search_question import RolloutQuestion, SearchQuestion
+from rlnotes.exercises.algorithms.search_tree import (
     BACKUP_SLIPS,
     SCORE_SLIPS,
     Choice,

@@ -10,11 +10,11 @@ import numpy as np
 
 from rlnotes.core.types import Ints
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
+from rlnotes.exercises.algorithms.tabular import RARER_IN_THE_TABLE, TableReplay
 from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial
 from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips, shown
-from rlnotes.exercises.judge.tabular import RARER_IN_THE_TABLE, TableReplay
 from rlnotes.exercises.judge.worlds import tangle
 
 _Pair = tuple[int, int]

@@ -6,10 +6,14 @@ import numpy as np
 
 from rlnotes.core.types import Bools, Floats, Ints
 from rlnotes.exercises import Case, Draw, FunctionQuestion
-from rlnotes.exercises.judge.networks import OPTIMISER_SLIPS, Momentum, Pass, Weights, new_weights
-from rlnotes.exercises.judge.recording import Run, Step, Trial, counted
-from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips
-from rlnotes.exercises.judge.surrogate import (
+from rlnotes.exercises.algorithms.networks import (
+    OPTIMISER_SLIPS,
+    Momentum,
+    Pass,
+    Weights,
+    new_weights,
+)
+from rlnotes.exercises.algorithms.surrogate import (
     ADVANTAGE_SLIPS,
     LOG_PROB_SLIPS,
     LOSS_SLIPS,
@@ -18,7 +22,7 @@ from rlnotes.exercises.judge.surrogate import (
     gae,
     log_softmax,
 )
-from rlnotes.exercises.judge.training import (
+from rlnotes.exercises.algorithms.training import (
     FIRST_WEIGHTS,
     STORING_SLIPS,
     Batch,
@@ -29,6 +33,8 @@ from rlnotes.exercises.judge.training import (
     minibatch,
     step_question,
 )
+from rlnotes.exercises.judge.recording import Run, Step, Trial, counted
+from rlnotes.exercises.judge.replay import BOOTSTRAP_SLIPS, Slips
 from rlnotes.exercises.judge.worlds import tangle
 from rlnotes.exercises.supervision import Stopped
 

@@ -4,15 +4,15 @@ import functools
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.choices import EPSILON_GREEDY, ChoiceQuestion
-from rlnotes.exercises.judge.question import LabQuestion
-from rlnotes.exercises.judge.recording import Trial
-from rlnotes.exercises.judge.tabular import (
+from rlnotes.exercises.algorithms.tabular import (
     ONE_STEP_HABITS,
     Q_LEARNING_SLIPS,
     RARER_SLIPS,
     QLearning,
 )
+from rlnotes.exercises.judge.choices import EPSILON_GREEDY, ChoiceQuestion
+from rlnotes.exercises.judge.question import LabQuestion
+from rlnotes.exercises.judge.recording import Trial
 from rlnotes.exercises.judge.worlds import tangle
 
 

@@ -4,10 +4,10 @@ import functools
 
 from rlnotes.core.types import Floats, Ints
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.on_policy import SARSA_HABITS, SARSA_SLIPS, Disguises, Sarsa
+from rlnotes.exercises.algorithms.on_policy import SARSA_HABITS, SARSA_SLIPS, Disguises, Sarsa
+from rlnotes.exercises.algorithms.tabular import RARER_SLIPS
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Trial
-from rlnotes.exercises.judge.tabular import RARER_SLIPS
 from rlnotes.exercises.judge.worlds import tangle
 from rlnotes.exercises.supervision import Stopped
 

@@ -8,15 +8,15 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge.on_policy import SARSA_HABITS, SARSA_SLIPS, Disguises, Sarsa
-from rlnotes.exercises.judge.question import LabQuestion
-from rlnotes.exercises.judge.recording import Run, Step, Trial
-from rlnotes.exercises.judge.replay import Slips, shown
-from rlnotes.exercises.judge.tabular import (
+from rlnotes.exercises.algorithms.on_policy import SARSA_HABITS, SARSA_SLIPS, Disguises, Sarsa
+from rlnotes.exercises.algorithms.tabular import (
     RARER_AT_THE_END,
     RARER_IN_THE_TABLE,
     RARER_IN_THE_TARGET,
 )
+from rlnotes.exercises.judge.question import LabQuestion
+from rlnotes.exercises.judge.recording import Run, Step, Trial
+from rlnotes.exercises.judge.replay import Slips, shown
 from rlnotes.exercises.judge.worlds import tangle
 
 _Pair = tuple[int, int]

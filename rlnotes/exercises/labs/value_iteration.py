@@ -8,12 +8,12 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
+from rlnotes.exercises.algorithms import tables
+from rlnotes.exercises.algorithms.tables import look_aheads, thicket
 from rlnotes.exercises.failures import indented
-from rlnotes.exercises.judge import tables
 from rlnotes.exercises.judge.planning import NO_SLIPS, Plan, PlanningQuestion, Settings, slipping
 from rlnotes.exercises.judge.replay import Slips, shown
 from rlnotes.exercises.judge.results import TOLERANCE, entry, wrong_entries
-from rlnotes.exercises.judge.tables import look_aheads, thicket
 from rlnotes.problems.toy_text import Outcome, ToyTextTable
 
 _UPDATE_SLIPS = tables.MAXIMUM_SLIPS | {

@@ -10,7 +10,7 @@ import numpy as np
 
 from rlnotes.core.types import Floats
 from rlnotes.exercises import Case, Draw, Function, FunctionQuestion
-from rlnotes.exercises.judge import newton
+from rlnotes.exercises.algorithms import newton
 from rlnotes.exercises.judge.acting import epsilon_greedy
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import Run, Step, Trial

@@ -5,11 +5,11 @@ import dataclasses
 import itertools
 from typing import NamedTuple
 
+from rlnotes.exercises.algorithms.tabular import Q_LEARNING_SLIPS, QLearning, TableReplay
 from rlnotes.exercises.judge.acting import EPSILON_GREEDY_HABITS, epsilon_greedy
 from rlnotes.exercises.judge.picking import Offer, Pair, miscount, misoffer
 from rlnotes.exercises.judge.recording import Run, Step
 from rlnotes.exercises.judge.replay import Slips, shown
-from rlnotes.exercises.judge.tabular import Q_LEARNING_SLIPS, QLearning, TableReplay
 
 _UPDATES_SHOWN = 4
 RENAME = "Give the imagined step names of its own, or plan in a function."

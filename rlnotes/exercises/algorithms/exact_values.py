@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from rlnotes.core.types import Floats
-from rlnotes.exercises.judge import tables
+from rlnotes.exercises.algorithms import tables
 from rlnotes.exercises.judge.planning import NO_SLIPS
 from rlnotes.exercises.judge.replay import Slips
 from rlnotes.problems.toy_text import ToyTextTable

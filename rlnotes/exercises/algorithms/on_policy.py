@@ -12,11 +12,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rlnotes.core.types import Floats, Rng
+from rlnotes.exercises.algorithms.next_action import AT_THE_LIMIT, HABITS, LastStep
+from rlnotes.exercises.algorithms.tabular import ONE_STEP_HABITS, ONE_STEP_SLIPS, OneStepReplay
 from rlnotes.exercises.judge import acting
-from rlnotes.exercises.judge.next_action import AT_THE_LIMIT, HABITS, LastStep
 from rlnotes.exercises.judge.recording import Run, Step
 from rlnotes.exercises.judge.replay import Slips, shown
-from rlnotes.exercises.judge.tabular import ONE_STEP_HABITS, ONE_STEP_SLIPS, OneStepReplay
 from rlnotes.problems.mdp import MDP
 
 _DISTINCT = 0.01  # the gap between two values by which the result tells their actions apart

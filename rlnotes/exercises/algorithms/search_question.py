@@ -12,12 +12,12 @@ from typing import NamedTuple
 import numpy as np
 
 from rlnotes.core.types import Floats
+from rlnotes.exercises.algorithms import search_tree
+from rlnotes.exercises.algorithms.search_tree import TreeReplay, Wrong, rollout_return
 from rlnotes.exercises.failures import indented
-from rlnotes.exercises.judge import search_tree
 from rlnotes.exercises.judge.recording import Step, Unwritten, counted, require_parameters
 from rlnotes.exercises.judge.replay import Slips, shown
 from rlnotes.exercises.judge.results import read, wrong_entries
-from rlnotes.exercises.judge.search_tree import TreeReplay, Wrong, rollout_return
 from rlnotes.exercises.judge.simulating import (
     SearchTrial,
     Simulation,

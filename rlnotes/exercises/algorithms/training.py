@@ -14,10 +14,17 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from rlnotes.core.types import Bools, Floats, Ints, Rng
+from rlnotes.exercises.algorithms.networks import (
+    Pass,
+    Weights,
+    descended,
+    mapped,
+    named,
+    new_weights,
+)
 from rlnotes.exercises.cases import Case, Draw
 from rlnotes.exercises.judge import astray
 from rlnotes.exercises.judge.jax_advice import advised
-from rlnotes.exercises.judge.networks import Pass, Weights, descended, mapped, named, new_weights
 from rlnotes.exercises.judge.question import LabQuestion
 from rlnotes.exercises.judge.recording import RecordingEnv, Run, Step, record
 from rlnotes.exercises.judge.replay import Replay, Slips, shown
