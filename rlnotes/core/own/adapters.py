@@ -20,6 +20,7 @@ from numba.np.unsafe.ndarray import to_fixed_tuple
 from rlnotes.core import machine_code
 from rlnotes.core.own import messages
 from rlnotes.core.own.constants import readable
+from rlnotes.core.own.frozen import unified
 from rlnotes.core.own.instance_type import Instance, Widen, bare
 from rlnotes.core.own.instances import Loan
 from rlnotes.core.own.lists import LentLists
@@ -132,7 +133,7 @@ def _real(env: Instance, real_actions: bool) -> tuple[int, int, Any]:
     while form != last:
         _require_flat(form, "a state")
         following = bare(_next_state(_answer(env, "step", form, action, _RNG)))
-        last, form = form, cpu_target.typing_context.unify_pairs(form, following)
+        last, form = form, unified(cpu_target.typing_context, form, following)
         if form is None:
             raise refusal(
                 f"reset gives {described(last)} and step {described(following)}; let a state "

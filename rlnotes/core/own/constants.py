@@ -11,6 +11,7 @@ from numba.core import types
 from numba.extending import NativeValue, models, overload, overload_method, register_model, unbox
 
 from rlnotes.core import limits
+from rlnotes.core.own.frozen import FrozenList, Incomparable, shared
 from rlnotes.core.own.messages import refusal
 from rlnotes.core.own.swapping import RECORDS_FOR
 
@@ -57,7 +58,14 @@ def readable(value: Any, name: str) -> Any:
         if type(value) is not dict or not value:
             raise refusal(f"{name} is a dict to be filled in; use an array")
         return Lookup(alike(items), alike([readable(item, name) for item in value.values()]))
-    return getattr(value, "_make", tuple)(items) if isinstance(value, tuple) else alike(items)
+    if isinstance(value, tuple):
+        return _remade(value, items)
+    return (FrozenList if isinstance(value, list) else Incomparable)(alike(items))
+
+
+def _remade(value: tuple[Any, ...], items: Any) -> Any:
+    plain = FrozenList if isinstance(value, FrozenList) else tuple
+    return getattr(value, "_make", Incomparable if type(value) is Incomparable else plain)(items)
 
 
 def alike(items: list[Any]) -> tuple[Any, ...]:
@@ -65,10 +73,9 @@ def alike(items: list[Any]) -> tuple[Any, ...]:
     kinds = set(map(type, items))
     if kinds == {int, float}:
         return tuple(map(float, items))
-    if kinds == {tuple} and len(set(map(len, items))) == 1 and items[0]:
-        return tuple(
-            zip(*(alike(list(column)) for column in zip(*items, strict=True)), strict=True)
-        )
+    if kinds <= {tuple, FrozenList, Incomparable} and len(set(map(len, items))) == 1 and items[0]:
+        columns = (alike(list(column)) for column in zip(*items, strict=True))
+        return tuple(map(shared(kinds), zip(*columns, strict=True)))
     return tuple(items)
 
 
@@ -86,7 +93,7 @@ def fingerprint(value: Any) -> Hashable:
 def detached(value: Any) -> Any:
     """``value`` with its own arrays, since Numba keeps only the address of a large one."""
     if isinstance(value, tuple):
-        return getattr(value, "_make", tuple)(map(detached, value))
+        return _remade(value, map(detached, value))
     return value.copy() if isinstance(value, np.ndarray) else value
 
 

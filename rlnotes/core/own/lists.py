@@ -14,6 +14,7 @@ from numba.core.registry import cpu_target
 from numba.cpython.listobj import ListInstance
 from numba.extending import intrinsic
 
+from rlnotes.core.own.frozen import unified
 from rlnotes.core.own.instance_type import Instance, Member, Widen, bare
 from rlnotes.core.own.messages import described, refusal
 
@@ -30,14 +31,14 @@ class LentLists:
     """The lists that compiled code has been lent, each known by the address of its copy."""
 
     def __init__(self) -> None:
-        self._copies: dict[int, tuple[Any, int]] = {}
+        self._copies: dict[int, tuple[Any, int, list[Any]]] = {}
         self._originals: dict[int, list[Any]] = {}
 
     def lend(self, original: list[Any], items: list[Any], kind: Any) -> int:
         if id(original) not in self._copies:
             address = movers(kind)[0]((items,))
-            self._copies[id(original)], self._originals[address] = (kind, address), original
-        known, address = self._copies[id(original)]
+            self._copies[id(original)], self._originals[address] = (kind, address, items), original
+        known, address, _ = self._copies[id(original)]
         if known != kind:
             raise ValueError(
                 f"two attributes are the same list, and one is given {described(kind.dtype)} "
@@ -51,8 +52,8 @@ class LentLists:
 
     def close(self) -> None:
         """Bring each original up to date, even if no attribute holds it any longer."""
-        for kind, address in self._copies.values():
-            if (items := movers(kind)[1](address)) != self._originals[address]:
+        for kind, address, lent in self._copies.values():
+            if (items := movers(kind)[1](address)) != lent:
                 self._originals[address][:] = items
 
 
@@ -155,7 +156,7 @@ def _holding(name: str) -> Any:
         held = bare(owner.fields.get(name)) if isinstance(owner, Instance) else None
         if isinstance(held, types.List) and (given := types.unliteral(item)) != held.dtype:
             guessed = owner.members[name].guessed
-            wanted = given if guessed else context.unify_pairs(held.dtype, given)
+            wanted = given if guessed else unified(context, held.dtype, given)
             if not is_flat(given):
                 raise refusal(f"self.{name} can hold only numbers, or tuples of them")
             if wanted is None:

@@ -41,7 +41,11 @@ class Checked(registry.CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         """Numba would compile a version for each constant that it is called with."""
         by_name = {name: types.unliteral(kind) for name, kind in kws.items()}
-        return super().get_call_template(tuple(map(types.unliteral, args)), by_name)
+        found = super().get_call_template(tuple(map(types.unliteral, args)), by_name)
+        template, _, given, _ = found
+        # To Numba a list from outside fits as well as a tuple, and it takes the first that fits.
+        template.cases.sort(key=lambda case: case.args != tuple(given))
+        return found
 
     def compile(self, signature: Any) -> Any:
         try:

@@ -6,13 +6,14 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
 from numba.core import errors, types, typing, utils
 from numba.core.typing.templates import AbstractTemplate
 from numba.extending import lower_cast, register_model
 
 from rlnotes.core import compilation
-from rlnotes.core.own import library
+from rlnotes.core.own import frozen, library
 from rlnotes.core.own.constants import NARROW, LookupType
 from rlnotes.core.own.instance_type import Instance, Member, Widen, bare
 from rlnotes.core.own.messages import described, is_refusal, refusal
@@ -58,6 +59,18 @@ class Rules:
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._context, name)
+
+    def unify_types(self, *kinds: Any) -> Any:
+        return frozen.unified(self._context, *kinds)
+
+    def unify_pairs(self, first: Any, second: Any) -> Any:
+        return frozen.marked_like(self._context.unify_pairs(first, second), first, second)
+
+    def resolve_static_getitem(self, value: Any, index: Any) -> Any:
+        signature = self._context.resolve_static_getitem(value, index)
+        if signature is None or not isinstance(index, slice):
+            return signature
+        return signature.replace(return_type=frozen.part_of(signature.return_type, value))
 
     def resolve_getattr(self, kind: Any, name: str) -> Any:
         if isinstance(kind, Instance):
@@ -118,7 +131,7 @@ class ReadersRules(Rules):
         is_news = guessed and isinstance(value, types.List) and value != bare(held)
         if is_news:
             held = types.Optional(value) if isinstance(held, types.Optional) else value
-        if (wanted := self._context.unify_pairs(held, value)) is None:
+        if (wanted := self.unify_pairs(held, value)) is None:
             raise refusal(f"self.{name} is {described(held)}, and cannot become {described(value)}")
         role = "field" if isinstance(value, types.NoneType | types.Optional) else role
         member = Member(role, wanted, guessed and not is_news)
@@ -131,6 +144,9 @@ class ReadersRules(Rules):
         if is_frozen or isinstance(target, types.BaseTuple | LookupType):
             raise refusal(f"{described(target)} cannot be changed: {_ONLY_READ}")
         holder = bare(target)
+        if isinstance(holder, types.DictType):
+            frozen.refuse_as_key(index)
+        frozen.refuse_mixing(holder, value)
         held = (
             holder.value_type
             if isinstance(holder, types.DictType)
@@ -155,10 +171,16 @@ class ReadersRules(Rules):
             raise refusal("round to some decimals would round otherwise; use np.round(x, 2)")
         _refuse_differences(key, given)
         _refuse_lists_in_disguise(key, given)
+        this = getattr(function, "this", None)
+        operands = given if this is None else [this, *given]
+        _refuse_lists_for_tuples(key, operands)
         resolve = functools.partial(self._context.resolve_function_type, function, args, kws)
         signature = _or_refused(_called(key) + "".join(f" with {k}=" for k in kws), resolve, given)
         _refuse_narrow(signature.return_type)
-        return signature
+        answer = _with_lists_marked(key, operands, signature.return_type)
+        return (
+            signature if answer == signature.return_type else signature.replace(return_type=answer)
+        )
 
 
 def _as_dtype(kind: Any) -> Any:
@@ -205,6 +227,33 @@ def _refuse_lists_in_disguise(key: Any, given: list[Any]) -> None:
     is_mixed = tuples and any(isinstance(kind, types.List) for kind in given)
     if is_mixed and key in (operator.add, operator.eq, operator.ne):
         raise refusal("a list meets a tuple, or a list from outside; put that one in list()")
+
+
+def _refuse_lists_for_tuples(key: Any, operands: list[Any]) -> None:
+    if len(operands) < 2:
+        return
+    holder, name = bare(operands[0]), _called(key).rpartition(".")[2]
+    is_method = isinstance(key, str | tuple)
+    frozen.refuse_comparison(key, operands)
+    if isinstance(holder, LookupType | types.DictType):
+        if is_method or key in (operator.contains, operator.getitem):
+            frozen.refuse_as_key(operands[1], getattr(holder, "key_type", None))
+    elif key is operator.contains or (is_method and name in ("index", "count", "remove")):
+        frozen.refuse_search(holder, operands[1])
+    elif is_method and name in ("append", "insert"):
+        frozen.refuse_mixing(holder, operands[-1])
+    elif is_method and name == "extend":
+        frozen.refuse_mixing(holder, getattr(operands[1], "dtype", None))
+
+
+def _with_lists_marked(key: Any, operands: list[Any], answer: Any) -> Any:
+    """The type of an ``answer`` that may be a list from outside, which Numba would forget."""
+    if key in (operator.add, operator.iadd):
+        return frozen.part_of(answer, *operands)
+    is_look_up = key is operator.getitem or isinstance(key, tuple)
+    if is_look_up and isinstance(operands[0], LookupType):
+        return frozen.marked_like(answer, *numba.typeof(operands[0].values), *operands[2:])
+    return answer
 
 
 def _refuse_differences(key: Any, given: list[Any]) -> None:

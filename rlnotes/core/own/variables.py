@@ -9,6 +9,7 @@ from numba.core.ir_utils import build_definitions
 from numba.extending import register_jitable
 
 from rlnotes.core.own import messages
+from rlnotes.core.own.frozen import with_marked_global
 from rlnotes.core.own.lists import with_typed_lists
 
 
@@ -34,6 +35,8 @@ class WatchVariables(FunctionPass):
         for block in blocks.values():
             typed = (with_typed_lists(old, state.func_ir, first.scope) for old in block.body)
             block.body = [new for statements in typed for new in statements]
+        for block in blocks.values():
+            block.body = [new for old in block.body for new in with_marked_global(old, first.scope)]
         flags = {name: first.scope.make_temp(first.loc) for name in sorted(_doubtful(blocks))}
         for block in blocks.values():
             block.body = [new for old in block.body for new in _watched(old, flags, first.scope)]

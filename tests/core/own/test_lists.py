@@ -1,5 +1,6 @@
 """Lists among the attributes of a class that is marked ``@rl.compiled``."""
 
+import numpy as np
 import pytest
 
 import rlnotes as rl
@@ -86,3 +87,72 @@ def test_a_list_of_other_things_is_refused():
 
     with pytest.raises(ValueError, match=r"self.waits can hold only numbers.*\nAt line"):
         rl.q_learning(marked(Diary)(), steps=1)
+
+
+GOAL, WALLS, CELLS, MIXED = [1, 3], [[1, 3], [0, 2]], [(1, 3), (0, 2)], [1, "far"]
+PLACES, PRIZES = {"goal": [1, 3]}, {(1, 3): 2.0}
+
+
+def same(x):
+    return x
+
+
+def rewarded_by(reward):
+    class Rewarded(Small):
+        def __init__(self):
+            self.walls, self.goal = [[1, 3]], GOAL
+
+        def step(self, s, a, rng):
+            return a, reward(self, a, rng), False, False
+
+    return Rewarded
+
+
+@pytest.mark.parametrize(
+    "reward",
+    [
+        lambda env, a, rng: (a, 3) == GOAL,
+        lambda env, a, rng: (a, 3) != same(WALLS[a]),
+        lambda env, a, rng: (a, 3) in WALLS,
+        lambda env, a, rng: (a, 3) in env.walls,
+        lambda env, a, rng: GOAL not in CELLS,
+        lambda env, a, rng: (a,) == GOAL[:1],
+        lambda env, a, rng: (a, "far") == MIXED,
+        lambda env, a, rng: (a, 3) == PLACES["goal"],
+        lambda env, a, rng: ((1, 3) if a else GOAL) == GOAL,
+        lambda env, a, rng: PRIZES[GOAL],
+        lambda env, a, rng: PRIZES.get(GOAL, 0.0),
+        lambda env, a, rng: WALLS.index((1, 3)),
+        lambda env, a, rng: list(WALLS).count((1, 3)),
+    ],
+)
+def test_a_list_from_outside_is_not_taken_for_a_tuple(reward):
+    with pytest.raises(ValueError, match=r"a list.*in round brackets.\nAt line"):
+        rl.q_learning(marked(rewarded_by(reward))(), steps=1)
+
+
+def test_a_list_from_outside_has_its_ordinary_uses():
+    def reward(env, a, rng):
+        x, y = WALLS[a]
+        total = x + y + GOAL[a] + WALLS[a][1 - a] + GOAL[1:][0] + MIXED[0] + PLACES["goal"][a]
+        for wall in WALLS:
+            total += wall[a] + (wall == GOAL) + (wall in env.walls)
+        total += int(a in GOAL) + ((a, 3) in CELLS) + (PLACES["goal"] == WALLS[a])
+        total += int(same(GOAL) == WALLS[a]) + (same((a, 3)) == CELLS[0]) + WALLS.index(GOAL)
+        return total + list(GOAL)[a] + np.array(WALLS)[a, 1] + rng.choice(GOAL)
+
+    plain, fast = after_the_same_runs(rewarded_by(reward))
+    assert fast.walls == plain.walls
+
+
+def test_an_attribute_may_be_given_lists_from_outside_in_every_run():
+    class Patrol(Small):
+        def reset(self, rng):
+            self.place = self.last = GOAL
+            return 0
+
+        def step(self, s, a, rng):
+            self.place, self.last = WALLS[a], (s, self.last[0])
+            return a, (self.place == GOAL) + self.last[1], False, s == 1
+
+    after_the_same_runs(Patrol)
