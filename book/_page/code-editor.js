@@ -29,7 +29,7 @@ const fromOutside = Annotation.define();
  * @param {object} options
  * @param {string} options.code
  * @param {Record<string, string>} options.attributes Of the element whose role is textbox.
- * @param {(code: string) => void} options.typed
+ * @param {(code: string, removed: number) => void} options.typed Told how many characters went.
  * @param {() => void} options.run
  */
 export function codeEditor({ code, attributes, typed, run }) {
@@ -65,9 +65,11 @@ export function codeEditor({ code, attributes, typed, run }) {
       EditorView.lineWrapping,
       hangingIndent,
       EditorView.contentAttributes.of(attributes),
-      EditorView.updateListener.of(({ docChanged, transactions, state }) => {
+      EditorView.updateListener.of(({ docChanged, transactions, changes, state }) => {
         const isTyped = transactions.some((change) => !change.annotation(fromOutside));
-        if (docChanged && isTyped) typed(state.doc.toString());
+        let removed = 0;
+        changes.iterChangedRanges((from, to) => (removed += to - from));
+        if (docChanged && isTyped) typed(state.doc.toString(), removed);
       }),
     ],
   });

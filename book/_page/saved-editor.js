@@ -10,6 +10,7 @@ import { edited, replaced, untouched } from "./work.js";
 
 /** @import { EditorPlan, Work } from "./types" */
 
+const WORTH_KEEPING = 60; // characters, or about a line
 const RESET = "Your code is kept under “Earlier versions”.";
 const CHANGED =
   "The book’s starter has changed since you began. Your code is as you left it, and Reset gives the new starter.";
@@ -37,11 +38,13 @@ export function savedEditor(editor, { run, typed }) {
     code: known,
     attributes: { "aria-label": `Your code for ${title}`, "aria-describedby": keys.id },
     run,
-    typed(text) {
+    typed(text, removed) {
       const seen = known;
       [known, wasReset] = [text, false];
+      // Undo does not outlive the page, so keep code that is pasted over or deleted at a stroke.
+      const isWiped = removed >= Math.max(WORTH_KEEPING, seen.length / 2);
       // If another tab has saved something that this one has not shown, keep that too.
-      update((work) => (work.code === seen ? edited : replaced)(work, text));
+      update((work) => (work.code === seen && !isWiped ? edited : replaced)(work, text));
       typed();
     },
   });

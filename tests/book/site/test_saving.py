@@ -7,7 +7,7 @@ import nbformat
 import pytest
 from playwright.sync_api import expect
 
-from tests.book.site.working import CHAPTER, LAB, Exercise, downloaded, import_work
+from tests.book.site.working import CHAPTER, LAB, TARGET, Exercise, downloaded, import_work
 
 pytestmark = pytest.mark.site
 
@@ -53,6 +53,16 @@ def test_a_reset_can_be_taken_back_even_after_a_reload(page, step):
         page.once("dialog", lambda dialog, answer=answer: getattr(dialog, answer)())
         step.button("Delete").click()
         assert step.earlier() == left
+
+
+def test_code_that_is_typed_over_at_a_stroke_outlives_a_reload(page, step):
+    step.editor.fill(f"{TARGET}!")
+    step.editor.press("Backspace")
+    assert step.earlier() == []
+    step.editor.press("ControlOrMeta+a")
+    page.keyboard.type("oops")
+    page.reload()
+    assert (step.code(), step.earlier()) == ("oops", [TARGET])
 
 
 def test_two_tabs_follow_each_other(page, step):
