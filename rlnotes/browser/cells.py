@@ -41,6 +41,44 @@ class Cell(NamedTuple):
         read = {s.get_name() for s in _symbols(top) if s.is_global() and s.is_referenced()}
         return read, {s.get_name() for s in top.get_symbols() if s.is_local()}
 
+    def read_before_set(self) -> set[str]:
+        """The names that it needs from elsewhere even if it sets them, as ``n = n + 1`` does."""
+        try:
+            module = ast.parse(self.code, self.title)
+        except (SyntaxError, ValueError):
+            return set()
+        first: dict[str, bool] = {}
+        for name, is_read in _uses(module):
+            first.setdefault(name, is_read)
+        return {name for name, is_read in first.items() if is_read}
+
+
+def _uses(module: ast.Module) -> Iterator[tuple[str, bool]]:
+    """The names outside functions, in the order of running, and whether each is being read."""
+    waiting: list[ast.AST] = [module]
+    while waiting:
+        node = waiting.pop()
+        parts = list(ast.iter_child_nodes(node))
+        match node:
+            case ast.Name():
+                yield node.id, not isinstance(node.ctx, ast.Store)
+            case ast.AugAssign(target=ast.Name(id=name)):
+                yield name, True
+            case ast.alias():
+                yield node.asname or node.name.partition(".")[0], False
+            case ast.FunctionDef() | ast.ClassDef():
+                yield node.name, False
+                continue
+            case ast.Lambda():
+                continue
+            case ast.Assign() | ast.AnnAssign() | ast.NamedExpr():
+                parts.reverse()
+            case ast.For() | ast.comprehension():
+                parts[:2] = node.iter, node.target
+            case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
+                parts.sort(key=lambda part: not isinstance(part, ast.comprehension))
+        waiting += reversed(parts)
+
 
 def _symbols(scope: symtable.SymbolTable) -> Iterator[symtable.Symbol]:
     yield from scope.get_symbols()

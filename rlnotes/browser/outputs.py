@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import itertools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -43,6 +44,21 @@ def shortened(text: str) -> str:
     """As much of ``text`` as a page should hold."""
     most = limits.SHOWN_CHARACTERS
     return text if len(text) <= most else f"{text[:most]}\n(The rest is left out.)"
+
+
+def few_figures(send: Send) -> Send:
+    """``send``, but it ends a run that draws on and on, which would freeze the page."""
+    figures = itertools.count(1)
+
+    def counted(output: Output) -> None:
+        if output["kind"] in ("chart", "animation") and next(figures) > limits.SHOWN_FIGURES:
+            raise Stopped(
+                f"Your code was stopped, since the page shows at most {limits.SHOWN_FIGURES} "
+                "figures from one run. Does it draw inside a loop?"
+            )
+        send(output)
+
+    return counted
 
 
 class _Printer(io.TextIOBase):

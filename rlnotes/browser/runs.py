@@ -6,6 +6,7 @@ Each run begins with no names, so its result depends only on what the editors no
 import contextlib
 import functools
 import json
+import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
@@ -56,7 +57,8 @@ def answer(request: str, send: Callable[[str], None]) -> bool:
 
 def run(request: Request, send: Send) -> bool:
     """Send the outputs of a request, and say whether its exercise was checked and found right."""
-    names: dict[str, Any] = {"__name__": "__main__", "input": _no_input}
+    names: dict[str, Any] = {"__name__": "__main__", "input": _no_input, "breakpoint": _no_debugger}
+    send = outputs.few_figures(send)
     verdicts: list[Verdict] = []
     try:
         with warnings.catch_warnings():  # which lets a warning show again in the next run
@@ -70,8 +72,7 @@ def run(request: Request, send: Send) -> bool:
         if verdicts and value is not verdicts[-1]:
             send(outputs.of_value(verdicts[-1]))
         if request.exercise and not verdicts:
-            call = f'rl.check("{request.exercise}", ...)'
-            send(outputs.note(f"There is no verdict, since your code does not call {call}."))
+            send(outputs.note(_no_verdict(request)))
     except MemoryError:
         names.clear()  # to make room for the message
         send(outputs.error(_OUT_OF_MEMORY))
@@ -90,8 +91,7 @@ def run(request: Request, send: Send) -> bool:
 
 def _prepare(request: Request, names: dict[str, Any], send: Send) -> None:
     """Define what the reader's code takes from the book, and run their earlier steps."""
-    reads, sets = zip(*(c.global_names() for c in [*request.earlier, request.cell]), strict=True)
-    wanted = (set().union(*reads) - set().union(*sets)).union(request.given)
+    wanted = _left_undefined([*request.earlier, request.cell]).union(request.given)
     positions = sorted({i for name in wanted for i in request.defines.get(name) or []})
     with outputs.printing_to(lambda output: None), drawing_to(lambda output: None):
         with briefly(sorted(filter(request.defines.get, wanted.difference(request.given)))):
@@ -104,6 +104,19 @@ def _prepare(request: Request, names: dict[str, Any], send: Send) -> None:
             except Exception as error:  # this step may not need that one
                 send(outputs.note(f"{step.title} has an error, so some of it is not defined."))
                 send(outputs.error(described(error)))
+
+
+def _left_undefined(cells: list[Cell]) -> set[str]:
+    """The names that the cells read, and set either never or too late."""
+    read: set[str] = set()
+    own: set[str] = set()
+    too_late: set[str] = set()
+    for cell in cells:
+        reads, sets = cell.global_names()
+        too_late |= cell.read_before_set() - own
+        read |= reads
+        own |= sets
+    return (read - own) | too_late
 
 
 @contextlib.contextmanager
@@ -123,6 +136,18 @@ def _noting(own: str, verdicts: list[Verdict]) -> Iterator[None]:
         yield
     finally:
         package.check = check
+
+
+def _no_verdict(request: Request) -> str:
+    call = f'rl.check("{request.exercise}", ...)'
+    reason = f"There is no verdict, since your code does not call {call}."
+    if re.search(r"^[ \t]+rl\.check\(", request.cell.code, re.MULTILINE):
+        return f"{reason} That line is indented, so it is never reached. Move it to the margin."
+    return reason
+
+
+def _no_debugger() -> None:
+    raise Stopped("The page has no debugger. Print the values that you want to see.")
 
 
 def _no_input(prompt: str = "") -> str:

@@ -61,4 +61,5 @@ STORED_FRAMES = 200  # for all of a figure's sliders, in the built book
 # A run in the published page
 BORROWING_SECONDS = 15  # to make what the reader's code takes from the text above it
 SHOWN_CHARACTERS, SHOWN_LINES = 20_000, 300
+SHOWN_FIGURES = 12  # charts and animations, which the page must lay out and play
 PRINTED_CHARACTERS, PRINTED_PIECES = 20_000_000, 400_000  # beyond these it is taken never to end

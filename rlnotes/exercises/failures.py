@@ -43,7 +43,15 @@ def raised(error: Exception) -> str:
     """The error, and the last line of the reader's own that led to it."""
     report = f"it raises\n{indented(f'{type(error).__name__}: {error}')}"
     line = readers_line(error)
-    return f"{report}\nat the line\n{indented(line)}" if line else report
+    return f"{report}\nat the line\n{indented(line)}{_other_cell(error)}" if line else report
+
+
+def _other_cell(error: BaseException) -> str:
+    """Name the function at fault if it is not in the checked cell, where the reader would look."""
+    own = [at for at in traceback.extract_tb(error.__traceback__) if is_readers(at.filename)]
+    if own[-1].filename == own[0].filename or not own[-1].name.isidentifier():
+        return ""
+    return f"\nwhich is in {own[-1].name}, outside this cell."
 
 
 def readers_line(error: BaseException) -> str:

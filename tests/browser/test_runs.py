@@ -47,10 +47,51 @@ def test_only_the_editors_own_exercise_solves_it():
     assert not solved and 'does not call rl.check("q-learning-action"' in outputs[-1]["text"]
 
 
+def test_a_check_that_is_indented_into_the_function_is_pointed_out():
+    assert "is indented" in text(f"{TARGET}    {CHECK}", exercise="q-learning-target")
+    assert "is indented" not in text(TARGET, exercise="q-learning-target")
+
+
+def test_a_verdict_says_when_the_error_is_in_an_earlier_step():
+    helper = "def best(q):\n    return mox(q)\n"
+    step = TARGET.replace("max(", "best(") + CHECK
+    assert text(step, helper).endswith("return mox(q)\nwhich is in best, outside this cell.")
+    assert text(helper + step).endswith("return mox(q)")
+
+
 def test_the_lecture_defines_what_is_used_and_nothing_else():
     assert text("def f(faulty):\n    return double, size\nf(0)") == "(4, 5)"
     assert text("faulty = 3\nfaulty") == "3"
     assert text("size = size + 1\nsize", given=["size"]) == "6"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["size = size + 1\nsize"],
+        ["size += 1\nsize"],
+        ["more = size + 1\nsize = 0\nmore"],
+        ["for size in range(size + 2):\n    pass\nsize"],
+        ["len([size for size in range(size + 1)])"],
+        ["size = 0\nmore", "more = size + 1"],
+    ],
+)
+def test_a_name_of_the_lectures_may_be_read_and_then_set(cells):
+    assert text(*cells) == "6"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ["for faulty in [6]:\n    x = faulty\nx"],
+        ["max(faulty for faulty in [6])"],
+        ["f = lambda: faulty\nfaulty = 6\nf()"],
+        ["def faulty():\n    return 6\nfaulty()"],
+        ["faulty += 1\nfaulty", "faulty = 5"],
+    ],
+)
+def test_a_name_that_is_set_in_time_is_not_taken_from_the_lecture(cells):
+    assert text(*cells) == "6"
 
 
 def test_a_name_from_a_long_experiment_is_explained():
@@ -94,6 +135,7 @@ def test_a_traceback_has_the_readers_lines_alone():
     [
         ("raise SystemExit", "SystemExit"),
         ("input()", "cannot ask for input"),
+        ("breakpoint()", "has no debugger"),
         ("raise MemoryError", "ran out of memory"),
         ("import absent_library", "but not absent_library"),
         ("x = '\0'", "null bytes"),
@@ -108,6 +150,13 @@ def test_every_ending_is_a_message(code, said):
 def test_endless_printing_is_stopped(printed):
     shown = text(f"while True:\n    try: print({printed})\n    except Exception: pass")
     assert shown.endswith("Does a loop never end?") and len(shown) < limits.SHOWN_CHARACTERS + 200
+
+
+def test_endless_drawing_is_stopped():
+    code = "g = rl.envs.gridworld('S.G')\nwhile True: rl.watch(g, rl.solve(g).policy, rng=0)"
+    _, (*figures, error) = run(code)
+    assert [figure["kind"] for figure in figures] == ["animation"] * limits.SHOWN_FIGURES
+    assert "draw inside a loop" in error["text"]
 
 
 def test_much_printing_is_cut_short_but_the_run_goes_on():
