@@ -20,6 +20,11 @@ def lab_cells(path: Path, *, solved: bool) -> list[NotebookNode]:
     """The sheet's cells. It leaves out the sections that cannot run until the steps are done."""
     lab = read_lab(path)
     cells = []
+    late = [  # helpers that are defined just before `rl.yours`, which the investigation may use
+        v4.new_code_cell(cell.source)
+        for heading, cell in _under_headings(lab.writing)
+        if heading.startswith(_LEFT_OUT) and cell.cell_type == "code"
+    ]
     for heading, cell in _under_headings([*lab.writing, lab.handover, *lab.experiments]):
         if heading.startswith(_LEFT_OUT) or (is_solution(cell) and not solved):
             continue
@@ -29,7 +34,7 @@ def lab_cells(path: Path, *, solved: bool) -> list[NotebookNode]:
         cells.append(v4.new_markdown_cell(plain(_HINT.sub(_folded, cell.source), targets())))
         if cell.source.startswith("## Investigate"):
             blank = f"learner = {checked(lab.handover.source, 'rl.yours')[1]}"
-            cells.append(v4.new_code_cell(lab.handover.source if solved else blank))
+            cells += [*late, v4.new_code_cell(lab.handover.source if solved else blank)]
     cells[0].source += f"\n\n{_ABOUT}"
     findings = v4.new_markdown_cell("*Double-click here to write what you found, and why.*")
     return cells if solved else [*cells, findings]
