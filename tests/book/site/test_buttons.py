@@ -17,7 +17,7 @@ pytestmark = pytest.mark.site
 
 def build(folder, **variables):
     """The pages, built from their stored outputs in a copy that has no git remote."""
-    for name in ("book", "node_modules/mathjax"):
+    for name in ("book", "node_modules/mathjax", "rlnotes/display/animation"):
         shutil.copytree(ROOT / name, folder / name)
     shutil.copy(ROOT / "_toc.yml", folder)
     config = (ROOT / "_config.yml").read_text("utf-8")
