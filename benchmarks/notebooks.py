@@ -71,16 +71,18 @@ def main(names: list[str]) -> None:
     os.environ.update(RLNOTES_PROGRESS="0", OPENBLAS_NUM_THREADS="1")
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    rows = {}
+    folders: dict[str, dict[str, dict[str, float | None]]] = {}
     for path in notebooks():
         if not names or any(name in path.stem for name in names):
-            compiled = _compiled_loops()
+            rows, compiled = folders.setdefault(path.parent.name, {}), _compiled_loops()
             rows[path.stem] = measure(path)
             if _compiled_loops() != compiled:  # the cache was cold
                 rows[path.stem] = measure(path)
-    rows |= {"budget": dict(BUDGETS), "budget with networks": dict(DEEP_BUDGETS)}
+    folders["budget"] = {"plain": dict(BUDGETS), "with networks": dict(DEEP_BUDGETS)}
     print("Notebooks on one core, with a warm compile cache")
-    print(Table({key: {name: row[key] for name, row in rows.items()} for key in BUDGETS}, digits=2))
+    for folder, rows in folders.items():  # one table would be too long to be printed whole
+        columns = {key: {name: row[key] for name, row in rows.items()} for key in BUDGETS}
+        print(Table(columns, corner=folder, digits=2))
 
 
 if __name__ == "__main__":
